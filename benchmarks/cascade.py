@@ -17,13 +17,13 @@ from pathlib import Path
 
 import click
 
-from shiftora.app.practice import Practice, open_practice
-from shiftora.cascade.board import Board
-from shiftora.cascade.ledger import Ledger
-from shiftora.cascade.transports import TRANSPORTS, transport_named
-from shiftora.puzzles.generator import generate
-from shiftora.rules.grid import EMPTY_GRID, PEERS, UNITS, Grid
-from shiftora.rules.sudoku import Placement
+from shiftora.games.sudoku.generator import generate
+from shiftora.games.sudoku.grid import EMPTY_GRID, PEERS, UNITS, Grid
+from shiftora.games.sudoku.rules import Placement
+from shiftora.practice import Practice, open_practice
+from shiftora.practice.board import Board
+from shiftora.practice.ledger import Ledger
+from shiftora.practice.transports import TRANSPORTS, transport_named
 from tools.broker import throwaway_broker
 
 ROUNDS = 9

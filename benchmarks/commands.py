@@ -6,13 +6,13 @@ import tempfile
 import time
 from typing import Any
 
-from shiftora.app import intents
-from shiftora.app.deployment import Deployment
-from shiftora.app.local_chain import deployed
-from shiftora.app.review import review
-from shiftora.chain.embedded.accounts import DEVELOPMENT_ACCOUNTS
-from shiftora.chain.embedded.rpc import EmbeddedChain
-from shiftora.chain.node import Node
+from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
+from shiftora.devnode.embedded.rpc import EmbeddedChain
+from shiftora.rpc.node import Node
+from shiftora.workflows.deployment import Deployment
+from shiftora.workflows.local_chain import deployed
+from shiftora.workflows.write import intents
+from shiftora.workflows.write.review import review
 
 
 def round_trips() -> int:

@@ -10,16 +10,16 @@ from typing import Any
 from web3 import Web3
 from web3._utils.method_formatters import log_entry_formatter
 
-from shiftora.app.deployment import Deployment
-from shiftora.app.history import history
-from shiftora.chain.artifacts import CONTRACTS, artifact
-from shiftora.chain.node import Node
+from shiftora.builds.registry import CONTRACTS, artifact
 from shiftora.evidence.document import to_hex
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.games import GAMES, SUDOKU, TILES
 from shiftora.games.game import Action
-from shiftora.rules.grid import conflicting_peer
-from shiftora.rules.tiles import NEIGHBOURS
+from shiftora.games.sudoku.grid import conflicting_peer
+from shiftora.games.tiles.rules import NEIGHBOURS
+from shiftora.rpc.node import Node
+from shiftora.workflows.deployment import Deployment
+from shiftora.workflows.history.history import history
 
 ACCOUNT = "0x" + "11" * 20
 ADDRESSES = {"ShiftoraTiles": "0x" + "22" * 20, "Sudoku": "0x" + "33" * 20}

@@ -17,10 +17,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shiftora.puzzles.chance import Chance
-from shiftora.puzzles.generator import DIFFICULTIES, generate
-from shiftora.puzzles.solver import solutions
-from shiftora.rules.grid import Grid, line
+from shiftora.games.chance import Chance
+from shiftora.games.sudoku.generator import DIFFICULTIES, generate
+from shiftora.games.sudoku.grid import Grid, line
+from shiftora.games.sudoku.solver import solutions
 
 SPEED_BUDGET = 15
 GROWTH_BUDGET = 1.1

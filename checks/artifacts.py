@@ -15,7 +15,7 @@ import vyper  # type: ignore[import-untyped]
 from eth_utils.crypto import keccak
 from vyper.cli.vyper_json import compile_json  # type: ignore[import-untyped]
 
-from shiftora.chain.artifacts import COMPILED, CONTRACTS
+from shiftora.builds.registry import COMPILED, CONTRACTS
 
 ROOT = Path(__file__).parent.parent
 SETTINGS = {"evmVersion": "cancun", "optimize": "gas"}

@@ -9,10 +9,10 @@ from typing import Any
 
 from checks import random_play, sudoku, tiles
 from checks.referee import Referee
-from shiftora.chain.artifacts import artifact
+from shiftora.builds.registry import artifact
 from shiftora.games.game import Game
-from shiftora.games.sudoku import SUDOKU
-from shiftora.games.tiles import TILES
+from shiftora.games.sudoku.codec import SUDOKU
+from shiftora.games.tiles.codec import TILES
 
 RANDOM_ACTIONS = 250_000
 

@@ -4,7 +4,7 @@ python -m checks.mutate_contracts [--only TEXT]
 
 Only behaviour kills: each mutant is compiled into the scratch copy's artifacts, and the tests of
 gas and of the build are left out. The cheapest tests go first: random play in this process,
-then tests/bytecode, and then, for a mutant that is not listed as equivalent, the Ape suite.
+then tests/builds, and then, for a mutant that is not listed as equivalent, the Ape suite.
 """
 
 import argparse
@@ -23,9 +23,9 @@ from vyper.exceptions import VyperException, VyperInternalException  # type: ign
 from checks import artifacts, mutation, random_play
 from checks.mutation import ROOT, Mutant, Outcome, Source
 from checks.referee import Disagreement, Referee
-from shiftora.chain.artifacts import COMPILED, CONTRACTS, artifact
-from shiftora.games.sudoku import SUDOKU
-from shiftora.games.tiles import TILES
+from shiftora.builds.registry import COMPILED, CONTRACTS, artifact
+from shiftora.games.sudoku.codec import SUDOKU
+from shiftora.games.tiles.codec import TILES
 
 EQUIVALENTS = Path(__file__).with_name("equivalent_contracts.toml")
 BITS = {"&": ("|",), "|": ("&",), "^": ("|",), "~": ("",), "|=": ("=",), "^=": ("|=",)}
@@ -35,8 +35,8 @@ EFFECT = re.compile(r"assert\b|log\b|self\.")
 MASK = re.compile(r"MASK|MAX_[MR]|DIGITS|TOPS|ONES|NEIGHBOURS|LINES|BOXES|TAKEN|_(ROW|COLUMN|BOX)$")
 
 QUICK_TESTS = {
-    "ShiftoraTiles": "tests/bytecode/test_tiles.py",
-    "Sudoku": "tests/bytecode/test_sudoku.py",
+    "ShiftoraTiles": "tests/builds/test_tiles.py",
+    "Sudoku": "tests/builds/test_sudoku.py",
 }
 APE_TESTS = (
     "tests/contracts",

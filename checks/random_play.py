@@ -5,9 +5,9 @@ from random import Random
 from checks.referee import WALLETS, Referee
 from checks.sudoku import SOLUTION, check_views
 from shiftora.games.game import Action
-from shiftora.rules.grid import Grid, conflicting_peer
-from shiftora.rules.sudoku import MAX_PLACEMENTS, Placement, Sudoku, pack_placements
-from shiftora.rules.tiles import NEIGHBOURS, Tiles
+from shiftora.games.sudoku.grid import Grid, conflicting_peer
+from shiftora.games.sudoku.rules import MAX_PLACEMENTS, Placement, Sudoku, pack_placements
+from shiftora.games.tiles.rules import NEIGHBOURS, Tiles
 
 EPISODE = 200
 """Actions between fresh starts, after which every wallet is unstarted again."""

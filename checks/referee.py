@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import pyrevm
 
 from checks.slots import slots
-from shiftora.chain.artifacts import artifact
+from shiftora.builds.registry import artifact
 from shiftora.games import words
 from shiftora.games.game import Action, Event, Game
-from shiftora.rules.refusal import Refusal
+from shiftora.games.refusal import Refusal
 
 CONTRACT = "0x" + "c0" * 20
 WALLETS = tuple("0x" + byte * 20 for byte in ("a1", "b2", "c3", "d4"))

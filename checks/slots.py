@@ -2,9 +2,11 @@
 
 from eth_utils.crypto import keccak
 
-from shiftora.games import sudoku, tiles, words
-from shiftora.rules.sudoku import Sudoku
-from shiftora.rules.tiles import Tiles
+from shiftora.games import words
+from shiftora.games.sudoku import codec as sudoku
+from shiftora.games.sudoku.rules import Sudoku
+from shiftora.games.tiles import codec as tiles
+from shiftora.games.tiles.rules import Tiles
 
 
 def first_slot(account: str) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from checks.referee import ACCEPTED, STRANGER, WALLETS, Referee, expect, refused, returned
 from shiftora.games import words
 from shiftora.games.game import Action
-from shiftora.rules.grid import EMPTY_GRID, PEERS, Grid
-from shiftora.rules.sudoku import Sudoku
+from shiftora.games.sudoku.grid import EMPTY_GRID, PEERS, Grid
+from shiftora.games.sudoku.rules import Sudoku
 
 WALLET = WALLETS[0]
 DIGITS = range(1, 10)

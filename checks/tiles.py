@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from checks.referee import WALLETS, Referee, expect
 from checks.slots import slots
 from shiftora.games.game import Action
-from shiftora.rules.tiles import INITIAL_BOARD, NEIGHBOURS, SOLVED_BOARD, SPACE, Board, Tiles, slid
+from shiftora.games.tiles.rules import (
+    INITIAL_BOARD,
+    NEIGHBOURS,
+    SOLVED_BOARD,
+    SPACE,
+    Board,
+    Tiles,
+    slid,
+)
 
 WALLET = WALLETS[0]
 

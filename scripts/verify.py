@@ -1,6 +1,6 @@
 """`ape run verify`: check a record, a manifest or a transaction."""
 
 from scripts._ape import ape_script
-from shiftora.cli.verify import verify
+from shiftora.cli.commands.verify import verify
 
 cli = ape_script(verify)

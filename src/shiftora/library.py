@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from shiftora.app import predictions
-from shiftora.app.wallets import parse_address
 from shiftora.errors import BadInput
 from shiftora.evidence.document import to_hex
 from shiftora.evidence.review import Log
 from shiftora.evidence.verdict import judge_receipt, logs_for
 from shiftora.games import GAMES, SUDOKU, TILES, words
 from shiftora.games.game import Action, Game
+from shiftora.workflows import predictions
+from shiftora.workflows.wallets import parse_address
 
 
 @dataclass(frozen=True)

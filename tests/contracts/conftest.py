@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from shiftora.games.sudoku import SUDOKU
-from shiftora.games.tiles import TILES
+from shiftora.games.sudoku.codec import SUDOKU
+from shiftora.games.tiles.codec import TILES
 from tests.contracts.chain import Player, compile_afresh
 from tests.support.programs import foundry
 

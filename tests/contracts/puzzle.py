@@ -1,6 +1,6 @@
 """The suite's Sudoku: the 30-given example of Wikipedia's article on the game."""
 
-from shiftora.rules.sudoku import pack_placements
+from shiftora.games.sudoku.rules import pack_placements
 
 ROWS = "530070000 600195000 098000060 800060003 400803001 700020006 060000280 000419005 000080079"
 SOLVED = "534678912 672195348 198342567 859761423 426853791 713924856 961537284 287419635 345286179"

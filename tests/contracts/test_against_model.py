@@ -12,9 +12,9 @@ from hypothesis.stateful import (
 )
 
 from shiftora.games.game import Action
-from shiftora.rules.grid import UNITS
-from shiftora.rules.refusal import Refusal
-from shiftora.rules.tiles import NEIGHBOURS
+from shiftora.games.refusal import Refusal
+from shiftora.games.sudoku.grid import UNITS
+from shiftora.games.tiles.rules import NEIGHBOURS
 from tests.contracts.puzzle import BLANK, PLACEMENTS, PUZZLE, SOLUTION, batch, changed
 
 

@@ -5,7 +5,7 @@ import shutil
 import ape
 import pytest
 
-from shiftora.chain.artifacts import CONTRACTS, artifact
+from shiftora.builds.registry import CONTRACTS, artifact
 from tests.contracts.chain import compile_afresh
 
 

@@ -7,8 +7,8 @@ import ape
 import pytest
 
 from checks.slots import slots
-from shiftora.games.sudoku import SUDOKU
-from shiftora.games.tiles import TILES
+from shiftora.games.sudoku.codec import SUDOKU
+from shiftora.games.tiles.codec import TILES
 from tests.contracts.chain import Player, raw_logs, send_raw
 from tests.contracts.puzzle import PLACEMENTS, PUZZLE, batch
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shiftora.rules.sudoku import Sudoku
+from shiftora.games.sudoku.rules import Sudoku
 from tests.contracts.chain import raw_logs
 from tests.contracts.puzzle import BLANK, PLACEMENTS, PUZZLE, SOLUTION, batch, board, changed
 

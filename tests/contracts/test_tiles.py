@@ -1,6 +1,6 @@
 import pytest
 
-from shiftora.rules.tiles import INITIAL_BOARD, Tiles
+from shiftora.games.tiles.rules import INITIAL_BOARD, Tiles
 from tests.contracts.chain import raw_logs
 
 SLID = "uint64,uint8,uint64,uint32,bool"

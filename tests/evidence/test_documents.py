@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from shiftora.app import documents
-from shiftora.app.journal import Entries
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import MAX_BYTES, digest_of, read_json
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.preview import Preview
 from shiftora.evidence.record import Record
 from shiftora.evidence.review import Review
+from shiftora.workflows import documents
+from shiftora.workflows.write.journal import Entries
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 every_kind = pytest.mark.parametrize("kind", [Preview, Manifest, Review, Record, Entries])

@@ -14,8 +14,8 @@ from eth_keys.datatypes import PrivateKey
 from eth_utils import keccak
 from trie import HexaryTrie
 
-from shiftora.chain.embedded.accounts import CHAIN_ID
-from shiftora.chain.embedded.rpc import EmbeddedChain
+from shiftora.devnode.accounts import CHAIN_ID
+from shiftora.devnode.embedded.rpc import EmbeddedChain
 from shiftora.evidence import encoding
 from shiftora.evidence.inclusion import (
     BadProof,
@@ -28,8 +28,8 @@ from shiftora.evidence.inclusion import (
     receipt_of,
     transaction_of,
 )
-from tests.embedded import traffic
-from tests.embedded.traffic import DEV0, DEV1, DEV2, GWEI, STRANGER, Client, sign, word
+from tests.devnode import traffic
+from tests.devnode.traffic import DEV0, DEV1, DEV2, GWEI, STRANGER, Client, sign, word
 from tests.support.anvil import anvil
 
 TYPES = (0, 1, 2, 4)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from shiftora.app.verify import verify_record
-from shiftora.chain.flight import Wait
 from shiftora.errors import BadInput, Refused, ShiftoraError
 from shiftora.evidence.document import digest_of
 from shiftora.evidence.record import Record
+from shiftora.rpc.flight import Wait
+from shiftora.workflows.verify.verify import verify_record
 
 FIELDS = json.loads((Path(__file__).parents[1] / "fixtures/record-v1.json").read_text())
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from shiftora.app.local_chain import serving
+from shiftora.workflows.local_chain import serving
 from tests.support.programs import ROOT, foundry, unavailable
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

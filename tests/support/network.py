@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import requests
 from eth_account import Account
 
-from shiftora.chain.signers import Keystore
 from shiftora.evidence.document import digest_of
 from shiftora.games import GAMES
 from shiftora.games.game import Action
+from shiftora.rpc.signers import Keystore
 from tests.support.anvil import anvil
 from tests.support.cli import shiftora
 from tests.support.proxy import proxied

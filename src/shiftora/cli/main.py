@@ -15,35 +15,35 @@ Table = dict[str, tuple[str, str]]
 """For each command: where it is under `shiftora.cli`, as `module:name`, and its summary."""
 
 COMMANDS: Table = {
-    "rehearse": ("rehearse:rehearse", "Run the whole job on an ephemeral chain."),
-    "chain": ("chain:chain", "Serve the embedded chain as JSON-RPC on loopback."),
-    "preview": ("deploy:preview", "Show what a deployment would do; broadcasts nothing."),
-    "deploy": ("deploy:deploy", "Deploy exactly what a preview describes."),
-    "submit": ("submit:submit", "Recheck, sign, send and verify a saved review."),
-    "verify": ("verify:verify", "Check a record, a manifest or a transaction."),
-    "history": ("history:history", "Replay a wallet's events against the rules."),
-    "serve": ("serve:serve", "Serve the page and the REST API on loopback."),
+    "rehearse": ("commands.rehearse:rehearse", "Run the whole job on an ephemeral chain."),
+    "chain": ("commands.chain:chain", "Serve the embedded chain as JSON-RPC on loopback."),
+    "preview": ("commands.deploy:preview", "Show what a deployment would do; broadcasts nothing."),
+    "deploy": ("commands.deploy:deploy", "Deploy exactly what a preview describes."),
+    "submit": ("commands.submit:submit", "Recheck, sign, send and verify a saved review."),
+    "verify": ("commands.verify:verify", "Check a record, a manifest or a transaction."),
+    "history": ("commands.history:history", "Replay a wallet's events against the rules."),
+    "serve": ("commands.serve:serve", "Serve the page and the REST API on loopback."),
 }
 TILES: Table = {
-    "show": ("tiles_chain:show", "Show a wallet's board and its distance to the goal."),
-    "reset": ("tiles_chain:reset", "Start a round on chain."),
-    "slide": ("tiles_chain:slide", "Slide a tile on chain."),
-    "solve": ("tiles_offline:solve", "Find a shortest solution."),
-    "practice": ("tiles_offline:practice", "Play in the terminal, with no chain."),
+    "show": ("commands.tiles.play:show", "Show a wallet's board and its distance to the goal."),
+    "reset": ("commands.tiles.play:reset", "Start a round on chain."),
+    "slide": ("commands.tiles.play:slide", "Slide a tile on chain."),
+    "solve": ("commands.tiles.offline:solve", "Find a shortest solution."),
+    "practice": ("commands.tiles.offline:practice", "Play in the terminal, with no chain."),
 }
 SUDOKU: Table = {
-    "show": ("sudoku_chain:show", "Show a wallet's board."),
-    "start": ("sudoku_chain:start", "Start a round on chain."),
-    "place": ("sudoku_chain:place", "Place a digit on chain."),
-    "undo": ("sudoku_chain:undo", "Take back a placement on chain."),
-    "redo": ("sudoku_chain:redo", "Make an undone placement again."),
-    "goto": ("sudoku_chain:goto", "Jump to a position in the round's history."),
-    "hint": ("sudoku_hint:hint", "Give the next digit, and the reason for it."),
-    "check": ("sudoku_files:check", "Count each puzzle's solutions."),
-    "solve": ("sudoku_files:solve", "Solve each puzzle in a file."),
-    "generate": ("sudoku_files:generate", "Make puzzles with exactly one solution."),
-    "practice": ("sudoku_practice:practice", "Play in the terminal, with no chain."),
-    "commit": ("sudoku_chain:commit", "Put a practice game's grid on chain."),
+    "show": ("commands.sudoku.play:show", "Show a wallet's board."),
+    "start": ("commands.sudoku.play:start", "Start a round on chain."),
+    "place": ("commands.sudoku.play:place", "Place a digit on chain."),
+    "undo": ("commands.sudoku.play:undo", "Take back a placement on chain."),
+    "redo": ("commands.sudoku.play:redo", "Make an undone placement again."),
+    "goto": ("commands.sudoku.play:goto", "Jump to a position in the round's history."),
+    "hint": ("commands.sudoku.hint:hint", "Give the next digit, and the reason for it."),
+    "check": ("commands.sudoku.files:check", "Count each puzzle's solutions."),
+    "solve": ("commands.sudoku.files:solve", "Solve each puzzle in a file."),
+    "generate": ("commands.sudoku.files:generate", "Make puzzles with exactly one solution."),
+    "practice": ("commands.sudoku.practice:practice", "Play in the terminal, with no chain."),
+    "commit": ("commands.sudoku.play:commit", "Put a practice game's grid on chain."),
 }
 
 
@@ -82,7 +82,7 @@ class Reporting(click.Command):
             self._print_json(error.format_message(), {})
             raise
         except ShiftoraError as error:
-            from shiftora.cli.terminal import plain
+            from shiftora.cli.views.terminal import plain
 
             message = _without_urls(str(error))
             click.echo(f"error: {plain(message)}", err=True)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from shiftora.games.game import Game
-from shiftora.games.sudoku import SUDOKU
-from shiftora.games.tiles import TILES
+from shiftora.games.sudoku.codec import SUDOKU
+from shiftora.games.tiles.codec import TILES
 
 __all__ = ["GAMES", "SUDOKU", "TILES"]
 

@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
-from shiftora.app.practice import UnknownGame
 from shiftora.errors import BadInput, NotKnownYet, ShiftoraError
+from shiftora.practice import UnknownGame
 
 MEDIA_TYPE = "application/problem+json"
 

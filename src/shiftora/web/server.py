@@ -8,16 +8,16 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from shiftora.app.practice import Practice, open_practice
 from shiftora.errors import BadInput
-from shiftora.web import games, puzzles
-from shiftora.web.chain import reads, writes
-from shiftora.web.chain.site import Site
-from shiftora.web.chain.site import router as deployment_router
+from shiftora.practice import Practice, open_practice
 from shiftora.web.guards import BodyLimit, SameOrigin
 from shiftora.web.nesting import NestingLimit
 from shiftora.web.page import StrictHeaders, add_page
 from shiftora.web.problems import answer_with_problems
+from shiftora.web.routes import games, puzzles
+from shiftora.web.routes.chain import reads, writes
+from shiftora.web.routes.chain.site import Site
+from shiftora.web.routes.chain.site import router as deployment_router
 
 HOST = "127.0.0.1"
 

@@ -1,0 +1,1 @@
+"""Compiled contracts, found by their hashes."""

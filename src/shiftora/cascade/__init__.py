@@ -1,1 +1,0 @@
-"""Practice Sudoku as 81 cells and 27 units that only exchange messages."""

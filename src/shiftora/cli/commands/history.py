@@ -1,0 +1,53 @@
+"""`shiftora history`."""
+
+from pathlib import Path
+
+import click
+
+from shiftora.cli.options import network as options
+from shiftora.cli.views.terminal import json_option, print_json, progress
+from shiftora.games import GAMES
+from shiftora.workflows.connect import connect
+from shiftora.workflows.history.history import History
+from shiftora.workflows.history.history import history as read_history
+
+
+@click.command()
+@click.argument("account", callback=options.address)
+@options.rpc_option
+@options.deployment_option
+@json_option
+def history(account: str, rpc: str | None, manifest: Path | None, as_json: bool) -> None:
+    """Replay ACCOUNT's events through the rules, and compare the result with the contracts.
+
+    Exits 1 at a gap or a divergence.
+    """
+    deployment = connect(rpc, manifest)
+    with progress("Scanning blocks") as update:
+        found = read_history(deployment, account, update)
+    if as_json:
+        print_json(found.as_json())
+    else:
+        click.echo("\n".join(_lines(found)))
+    click.get_current_context().exit(found.problem is not None)
+
+
+def _lines(found: History) -> list[str]:
+    rounds = {
+        (last.game, last.round): [
+            f"{last.game} round {last.round}: {last.moves} move{'s' * (last.moves != 1)}"
+            + ", solved" * last.solved
+        ]
+        for last in found.rounds()
+    }
+    for step in found.steps:
+        action = GAMES[step.game].describe(step.action)
+        rounds[step.game, step.round].append(
+            f"  move {step.moves:<4} block {step.block:<8} {step.transaction_hash}  {action}"
+        )
+    count = f"{len(found.steps):,} event{'s' * (len(found.steps) != 1)}"
+    closing = f"consistent: replaying {count} gives the contracts' state at block {found.block}"
+    lines = [line for lines in rounds.values() for line in lines]
+    if (timeline := found.timeline()).placements:
+        lines.append(f"Sudoku is at position {timeline.position} of {len(timeline.placements)}")
+    return [*lines, found.problem or closing]

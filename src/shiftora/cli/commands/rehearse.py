@@ -1,0 +1,76 @@
+"""`shiftora rehearse`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from shiftora.cli.options.network import PATH
+from shiftora.cli.options.puzzle import index_option
+from shiftora.cli.views.deploy import show_preview
+from shiftora.cli.views.terminal import err, facts, json_option, out, plain, print_json
+from shiftora.cli.views.write import show_boards, verdict_line
+from shiftora.evidence.manifest import Manifest
+from shiftora.evidence.preview import Preview
+from shiftora.games.sudoku.puzzles import load_puzzle
+from shiftora.workflows import predictions, rehearsal
+from shiftora.workflows.history.history import History
+from shiftora.workflows.rehearsal import Scene, TurnedDown, Wrote
+
+
+@click.command()
+@click.option("--puzzle", metavar="FILE", help="The Sudoku to play. [default: a built-in one]")
+@index_option
+@click.option(
+    "--out",
+    "folder",
+    type=PATH,
+    default="rehearsal",
+    show_default=True,
+    metavar="DIR",
+    help="Where the preview, the manifest and the records go.",
+)
+@json_option
+def rehearse(puzzle: str | None, index: int | None, folder: Path, as_json: bool) -> None:
+    """Preview, deploy and play both games on an ephemeral chain, verifying every write."""
+    grid = rehearsal.PUZZLE if puzzle is None else load_puzzle(puzzle, index)
+    scenes = []
+    for scene in rehearsal.rehearse(grid, folder):
+        _show(err if as_json else out, scene)
+        scenes.append(scene)
+    writes = [scene.outcome for scene in scenes if isinstance(scene, Wrote)]
+    if as_json:
+        summary: dict[str, Any] = {
+            "verdict": "matched",  # anything else has raised
+            "out": str(folder),
+            "writes": [outcome.as_json() for outcome in writes],
+            "refusals": [scene._asdict() for scene in scenes if isinstance(scene, TurnedDown)],
+        }
+        return print_json(summary)
+    out.print(plain(f"All {len(writes)} writes matched. The evidence is in {folder}; to recheck:"))
+    return out.print(plain(f"  shiftora verify {writes[-1].saved_at}"))
+
+
+def _show(console: Console, scene: Scene) -> None:
+    match scene:
+        case Preview():
+            show_preview(console, scene, "the embedded chain")
+        case Manifest(contracts=contracts):
+            console.print(
+                Text("Deployed from that preview; the code matches byte for byte", "bold")
+            )
+            console.print(facts((name, at.address) for name, at in contracts.items()))
+        case Wrote(name, outcome) if outcome.record:
+            claim, gas = outcome.record.claim, outcome.record.summary.gas_used
+            console.print(Text.assemble((name, "bold"), f": {predictions.describe(claim)}"))
+            show_boards(console, claim)
+            console.print(verdict_line(*outcome.finding).append(f" ({gas:,} gas)"))
+        case TurnedDown(name, refusal):
+            console.print(Text(name, "bold"))
+            console.print(Text.assemble(("refused before signing", "bold yellow"), f": {refusal}"))
+        case History(steps=steps):
+            console.print(Text("History", "bold"))
+            console.print(f"Replaying all {len(steps)} events gives both contracts' state.")
+    console.print()

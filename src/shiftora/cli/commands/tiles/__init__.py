@@ -1,0 +1,1 @@
+"""`shiftora tiles`."""

@@ -1,0 +1,130 @@
+"""The flags that chain commands share."""
+
+import functools
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shiftora.errors import BadInput, ShiftoraError
+from shiftora.rpc.flight import Wait
+from shiftora.workflows.wallets import Wallet, parse_address
+
+Command = Callable[..., Any]
+PATH = click.Path(path_type=Path, readable=False)
+
+rpc_option = click.option(
+    "--rpc",
+    envvar="SHIFTORA_RPC",
+    metavar="URL",
+    help="The node. [default: SHIFTORA_RPC, or a running `shiftora chain`]",
+)
+deployment_option = click.option(
+    "--deployment",
+    "manifest",
+    envvar="SHIFTORA_DEPLOYMENT",
+    type=PATH,
+    metavar="MANIFEST",
+    help="The contracts. [default: SHIFTORA_DEPLOYMENT, or those of `shiftora chain`]",
+)
+yes_option = click.option("--yes", is_flag=True, help="Approve the review without being asked.")
+
+
+def port_option(default: int) -> Callable[[Command], Command]:
+    return click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=default,
+        show_default=True,
+        metavar="N",
+        help="0 picks a free one.",
+    )
+
+
+def address(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
+    return text if text is None else parse_address(text)
+
+
+def sender_option(help_: str) -> Callable[[Command], Command]:
+    return click.option("--sender", callback=address, metavar="ADDRESS", help=help_)
+
+
+def _gwei(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
+    try:
+        if text is None:
+            return None
+        if 0 <= Decimal(text) < 10**18:
+            return int(Decimal(text) * 10**9)
+    except InvalidOperation:
+        pass
+    raise click.BadParameter("it is an amount in gwei, such as 1.5")
+
+
+max_fee_option = click.option(
+    "--max-fee",
+    callback=_gwei,
+    metavar="GWEI",
+    help="The fee cap for each unit of gas. [default: twice the base fee, plus the tip]",
+)
+
+
+def wallet_options(command: Command) -> Command:
+    """Passes `wallet`."""
+
+    @click.option("--account", "alias", metavar="ALIAS", help="An Ape account, or dev0 to dev9.")
+    @click.option("--keystore", type=PATH, metavar="FILE", help="An encrypted JSON keystore.")
+    @click.option(
+        "--password-file",
+        type=PATH,
+        metavar="FILE",
+        help="Holds the key's password on its first line. [default: ask]",
+    )
+    @functools.wraps(command)
+    def run(
+        alias: str | None, keystore: Path | None, password_file: Path | None, **rest: Any
+    ) -> Any:
+        return command(wallet=Wallet(alias, keystore, password_file, _ask_password), **rest)
+
+    return run
+
+
+def _ask_password(question: str) -> str:
+    try:
+        return str(click.prompt(question, "", hide_input=True, show_default=False, err=True))
+    except click.Abort:
+        raise BadInput("no password was given; type it, or pass --password-file FILE") from None
+
+
+def wait_options(timeout: float) -> Callable[[Command], Command]:
+    """Passes `wait`. Such a command's JSON has a verdict, which is null if it fails before one."""
+
+    def decorate(command: Command) -> Command:
+        @click.option(
+            "--confirmations",
+            type=click.IntRange(min=1),
+            default=1,
+            show_default=True,
+            metavar="N",
+            help="Blocks to wait for, counting the transaction's own.",
+        )
+        @click.option(
+            "--timeout",
+            type=click.IntRange(0, 86_400),
+            default=timeout,
+            show_default=True,
+            metavar="SECONDS",
+            help="How long to wait before answering `pending`.",
+        )
+        @functools.wraps(command)
+        def run(confirmations: int, timeout: int, **rest: Any) -> Any:
+            try:
+                return command(wait=Wait(confirmations, timeout), **rest)
+            except ShiftoraError as error:
+                error.facts.setdefault("verdict", None)
+                raise
+
+        return run
+
+    return decorate

@@ -1,0 +1,21 @@
+"""The flags of every command that opens practice games."""
+
+from pathlib import Path
+
+import click
+
+from shiftora.practice.transports import DEFAULT_TRANSPORT, TRANSPORTS
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder of saved games. [default: SHIFTORA_HOME, or your user data folder]",
+)
+transport_option = click.option(
+    "--transport",
+    type=click.Choice(list(TRANSPORTS)),
+    default=DEFAULT_TRANSPORT,
+    show_default=True,
+    help="What carries the cells' messages. rabbitmq finds its broker in SHIFTORA_BROKER.",
+)

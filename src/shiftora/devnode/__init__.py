@@ -1,0 +1,1 @@
+"""Nodes for development, and their accounts."""

@@ -1,0 +1,34 @@
+"""JSON-RPC errors. Codes and opening words follow geth's, which clients match on."""
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+REJECTED = -32000
+REVERTED = 3
+
+
+class RpcError(Exception):
+    def __init__(self, code: int, message: str, data: bytes | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.data = data
+
+    def response(self, request_id: object = None) -> dict[str, object]:
+        error = {"code": self.code, "message": str(self)}
+        if self.data is not None:
+            error["data"] = "0x" + self.data.hex()
+        return {"jsonrpc": "2.0", "id": request_id, "error": error}
+
+
+class InvalidParams(RpcError):
+    def __init__(self, message: str) -> None:
+        super().__init__(INVALID_PARAMS, f"invalid params: {message}")
+
+
+class NotAllowed(RpcError):
+    """A well-formed request that the chain's rules or state do not allow."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(REJECTED, message)

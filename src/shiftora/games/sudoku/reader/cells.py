@@ -1,0 +1,85 @@
+"""What every format shares: how cells are spelled, and how a fault is reported."""
+
+import re
+from typing import NamedTuple
+
+from shiftora.errors import BadInput
+from shiftora.games.sudoku.grid import Grid
+
+BLANKS = "0.xX_*-"
+SYMBOLS = frozenset("123456789" + BLANKS)
+
+_VALUES = bytes.maketrans(f"123456789{BLANKS} ".encode(), bytes([*range(1, 10), *[0] * 8]))
+_LINE = re.compile(r"[0-9.xX_*-]{81}")
+_RULE = re.compile(r"(?=.*[_*-])[._*-]+")
+_GROUPING = re.compile(r"""[\s,;|/'"()\[\]{}]+""")
+_AS_FLOAT = re.compile(r"([0-9])(?:\.0*)?(?:[eE]\+00)?")
+_ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+?[5-8][0-9]")
+_NULLS = frozenset({"null", "none", "nan", "na"})
+
+
+class Puzzle(NamedTuple):
+    grid: Grid
+    line: int
+    """Where it starts in its file, from 1."""
+
+
+def fault(line: int, cause: str) -> BadInput:
+    return BadInput(f"line {line}: {cause}", line=line)
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 24 else f"{text[:21]}...")
+
+
+def to_grid(symbols: str) -> Grid:
+    return tuple(symbols.encode().translate(_VALUES))
+
+
+def symbol(field: str) -> str | None:
+    """A field as one cell's symbol, or "" if it is empty. None if it is not a cell."""
+    if not field or field in SYMBOLS:
+        return field
+    if field.lower() in _NULLS:
+        return "."
+    number = _AS_FLOAT.fullmatch(field)
+    return number[1] if number else None
+
+
+def whole_grid(text: str) -> Grid | None:
+    """The grid that the text spells out, in one run of 81 cells or in groups of equal size."""
+    if len(text) < 81:
+        return None
+    if len(text) > 81:
+        groups = [group for group in _GROUPING.split(text) if group]
+        if {len(group) for group in groups} not in ({1}, {3}, {9}, {27}, {81}):
+            return None
+        text = "".join(groups)
+    return to_grid(text) if _LINE.fullmatch(text) and not _RULE.fullmatch(text) else None
+
+
+def damage(word: str) -> str | None:
+    """What is wrong with a word that was meant as a whole grid; None for any other word."""
+    if _ROUNDED.fullmatch(word):
+        return f"a spreadsheet has rounded the puzzle to {word}; import its column as text"
+    if len(word) < 30 or sum(map(str.isdigit, word)) < 4:
+        return None
+    strays = [character for character in word if character not in SYMBOLS]
+    if not strays:
+        lost_zeros = len(word) < 81 and word.isdigit() and word[0] != "0"
+        advice = "; a spreadsheet may have dropped its leading zeros" if lost_zeros else ""
+        return f"a puzzle has 81 cells, and this has {len(word)}{advice}"
+    if 10 * len(strays) < len(word) or (len(word) == 81 and len(set(strays)) <= 3):
+        return not_a_cell(strays[0], word.index(strays[0]))
+    return None
+
+
+def not_a_cell(text: str, index: int) -> str:
+    return f"{quoted(text)} in place {index + 1} is neither a digit nor a blank (. 0 x _ * -)"
+
+
+def extends(grid: Grid, puzzle: Grid) -> bool:
+    """Whether the grid is the puzzle with more of it filled in."""
+    return grid != puzzle and all(
+        given in (0, digit) for given, digit in zip(puzzle, grid, strict=True)
+    )

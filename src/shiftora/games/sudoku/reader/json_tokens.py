@@ -1,0 +1,58 @@
+"""JSON as a stream of tokens. The standard parser holds a whole file and forgets line numbers."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shiftora.games.sudoku.reader.cells import fault
+from shiftora.games.sudoku.reader.decoding import CHUNK
+
+# People paste Python, JavaScript and Markdown: single quotes, bare words, comments and fences pass.
+_TOKEN = re.compile(
+    r"""(?P<space> \s+ | //.* | ```.* )
+      | (?P<mark> [\[\]{}:,] )
+      | (?P<string> "(?:[^"\\\n]|\\.)*" | '[^'\n]*' )
+      | (?P<word> [^\s\[\]{}:,"']+ )
+      | (?P<unclosed> .+ )""",
+    re.VERBOSE,
+)
+
+
+class Token(NamedTuple):
+    kind: str
+    """A punctuation mark itself, or "value", or "end" after the last token."""
+    text: str
+    line: int
+
+
+def tokens(chunks: Iterator[str]) -> Iterator[Token]:
+    line, rest, more = 1, "", True
+    while more:
+        chunk = next(chunks, None)
+        more = chunk is not None
+        text, rest = rest + (chunk or ""), ""
+        for match in _TOKEN.finditer(text):
+            kind, token = match.lastgroup, match[0]
+            if more and match.end() == len(text) and not token.isspace():
+                rest = token  # the next chunk may hold more of it
+            elif kind == "space":
+                line += token.count("\n")
+            elif kind == "mark":
+                yield Token(token, token, line)
+            elif kind == "unclosed":
+                raise fault(line, "the JSON is broken: a string is never closed")
+            else:
+                yield Token("value", _unquoted(token, line) if kind == "string" else token, line)
+        if len(rest) > CHUNK:
+            raise fault(line, f"a value is longer than {CHUNK:,} characters")
+    yield Token("end", "", line)
+
+
+def _unquoted(token: str, line: int) -> str:
+    if "\\" not in token or token[0] == "'":
+        return token[1:-1]
+    try:
+        return str(json.loads(token, strict=False))
+    except ValueError as error:
+        raise fault(line, "the JSON is broken: a string has a bad escape") from error

@@ -1,0 +1,113 @@
+"""Sudoku as the contract plays it. Rows and columns are 0-8, and a cell is `9 * row + col`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from shiftora.games.refusal import Refusal, counted, require_fresh
+from shiftora.games.sudoku.grid import EMPTY_GRID, Grid, cell_name, conflicting_peer
+
+Placement = tuple[int, int]
+"""A cell and the digit written in it."""
+
+MAX_PLACEMENTS = 256
+# Narrower than their ABI types: the counters share two storage slots with the board.
+MAX_ROUND = 2**45 - 1
+MAX_MOVES = 2**31 - 1
+
+
+def pack_placements(placements: Iterable[Placement]) -> bytes:
+    return bytes(byte for placement in placements for byte in placement)
+
+
+def unpack_placements(packed: bytes) -> list[Placement]:
+    if len(packed) % 2 or len(packed) > 2 * MAX_PLACEMENTS:
+        raise Refusal(
+            "sudoku: bad length", f"a batch is two bytes a placement, at most {MAX_PLACEMENTS}"
+        )
+    return list(zip(packed[::2], packed[1::2], strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Sudoku:
+    """One wallet's Sudoku. The default value is the unstarted game."""
+
+    round: int = 0
+    moves: int = 0
+    givens: Grid = EMPTY_GRID
+    board: Grid = EMPTY_GRID
+
+    @property
+    def solved(self) -> bool:
+        """A full board is solved, because a conflict is never written."""
+        return 0 not in self.board
+
+    @property
+    def active(self) -> bool:
+        return self.round > 0 and not self.solved
+
+    def init_game(self, puzzle: Sequence[int]) -> "Sudoku":
+        if self.round > 0:
+            raise Refusal("sudoku: already started", "reset starts the next round")
+        return self.reset(puzzle)
+
+    def reset(self, puzzle: Sequence[int]) -> "Sudoku":
+        if len(puzzle) != 81:
+            raise Refusal("sudoku: bad length", f"a puzzle has 81 cells, not {len(puzzle)}")
+        board = list(EMPTY_GRID)
+        for cell, digit in enumerate(puzzle):
+            if digit != 0:
+                _write(board, cell, digit)
+        if 0 not in board:
+            raise Refusal("sudoku: no empty cell", "the puzzle is already complete")
+        return Sudoku(counted("sudoku", self.round + 1, MAX_ROUND), 0, tuple(board), tuple(board))
+
+    def submit_value(self, row: int, col: int, digit: int) -> "Sudoku":
+        return self.place(row, col, digit, self.round, self.moves)
+
+    def place(
+        self, row: int, col: int, digit: int, expected_round: int, expected_moves: int
+    ) -> "Sudoku":
+        self._require_turn(expected_round, expected_moves)
+        if not (0 <= row < 9 and 0 <= col < 9):
+            raise Refusal("sudoku: bad cell", "there are nine rows and nine columns")
+        return self._after(self.board, [(9 * row + col, digit)], moves=1)
+
+    def place_many(self, placements: bytes, expected_round: int, expected_moves: int) -> "Sudoku":
+        self._require_turn(expected_round, expected_moves)
+        batch = unpack_placements(placements)
+        if not batch:
+            raise Refusal("sudoku: bad length", "a batch needs at least one placement")
+        return self._after(self.board, batch, moves=len(batch))
+
+    def replay(self, placements: bytes, expected_round: int, expected_moves: int) -> "Sudoku":
+        self._require_turn(expected_round, expected_moves)
+        return self._after(self.givens, unpack_placements(placements), moves=1)
+
+    def _require_turn(self, expected_round: int, expected_moves: int) -> None:
+        if self.round == 0:
+            raise Refusal("sudoku: not started", "start a puzzle first")
+        if self.solved:
+            raise Refusal("sudoku: solved", "start a puzzle for a new round")
+        require_fresh("sudoku", (self.round, self.moves), (expected_round, expected_moves))
+
+    def _after(self, start: Grid, placements: list[Placement], moves: int) -> "Sudoku":
+        board = list(start)
+        for cell, digit in placements:
+            if cell >= 81:
+                raise Refusal("sudoku: bad cell", f"cell {cell} is off the board")
+            if self.givens[cell]:
+                raise Refusal("sudoku: fixed cell", f"{cell_name(cell)} is a given")
+            _write(board, cell, digit)
+        total = counted("sudoku", self.moves + moves, MAX_MOVES)
+        return Sudoku(self.round, total, self.givens, tuple(board))
+
+
+def _write(board: list[int], cell: int, digit: int) -> None:
+    if not 1 <= digit <= 9:
+        raise Refusal("sudoku: bad value", f"{digit} is not a digit from 1 to 9")
+    peer = conflicting_peer(board, cell, digit)
+    if peer is not None:
+        raise Refusal(
+            "sudoku: conflict", f"{digit} at {cell_name(cell)} repeats the one at {cell_name(peer)}"
+        )
+    board[cell] = digit

@@ -1,0 +1,186 @@
+"""Playing practice games: one step at a time for each game, logged before it is acknowledged."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from shiftora.errors import BadInput
+from shiftora.files import home
+from shiftora.games.sudoku.grid import EMPTY_GRID, Grid
+from shiftora.games.sudoku.hints import Hint, hint
+from shiftora.games.sudoku.puzzles import flaw
+from shiftora.games.sudoku.rules import Placement
+from shiftora.games.sudoku.solver import solutions
+from shiftora.practice.board import Board, Cascade
+from shiftora.practice.game import PracticeGame, replay
+from shiftora.practice.ledger import Ledger
+from shiftora.practice.moves import MoveList
+from shiftora.practice.store import GameStore, Saved, SavedSummary
+from shiftora.practice.transports import DEFAULT_TRANSPORT, transport_named
+
+IDLE_SECONDS = 300.0
+MOST_IN_MEMORY = 256
+_POLL_SECONDS = 1.0
+"""How soon a follower learns of another process's step."""
+
+
+@dataclass
+class _Seat:
+    """A game in memory."""
+
+    game: PracticeGame
+    board: Board | None
+    """Live cells at the game's position; None when they have to be replayed first."""
+
+    used: float = field(default_factory=time.monotonic)
+    left: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when this seat is no longer the game's current one."""
+
+
+class Practice:
+    """The games of one data folder, which other processes may be playing too."""
+
+    def __init__(self, log: GameStore, ledger: Ledger) -> None:
+        self._log = log
+        self._ledger = ledger
+        self._seats: dict[str, _Seat] = {}
+        """The least recently used comes first."""
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._following = True
+
+    async def create(self, givens: Grid = EMPTY_GRID, deductions: bool = True) -> PracticeGame:
+        # Such a game would start at a dead end, with no move to step back from.
+        if any(givens) and not await asyncio.to_thread(solutions, givens, 1):
+            raise BadInput(f"this puzzle cannot be played: {flaw(givens)}")
+        saved = Saved(secrets.token_hex(6), givens, deductions, MoveList(), revision=0)
+        board, cascades = await replay(self._ledger, saved, moves=0)
+        await asyncio.to_thread(self._log.create, saved, cascades[0].state)
+        return self._keep(_Seat(PracticeGame(saved, cascades), board)).game
+
+    async def summaries(self) -> list[SavedSummary]:
+        return await asyncio.to_thread(self._log.summaries)
+
+    async def game(self, game_id: str) -> PracticeGame:
+        async with self._turn(game_id):
+            return (await self._seat(game_id)).game
+
+    async def move(self, game_id: str, cell: int, digit: int) -> tuple[PracticeGame, bool]:
+        """The game afterwards, and False if the cell held that digit already."""
+        async with self._turn(game_id):
+            while True:
+                seat = await self._seat(game_id)
+                game, history = seat.game, seat.game.saved.history
+                if not game.latest.changed_by(cell, digit):
+                    return game, False
+                # Taken from the seat, so that a failure from here on cannot leave it in use.
+                board, seat.board = seat.board, None
+                if board is None:
+                    board, _ = await replay(self._ledger, game.saved, history.position)
+                cascades = (*game.played, await board.move(cell, digit))
+                move = (cell, digit)
+                if after := await self._record(game, history.after(move), move, board, cascades):
+                    return after, True
+
+    async def goto(self, game_id: str, position: int) -> PracticeGame:
+        async with self._turn(game_id):
+            while True:
+                game = (await self._seat(game_id)).game
+                history = game.saved.history.at(position)
+                if history == game.saved.history:
+                    return game
+                board, played = await replay(self._ledger, game.saved, position)
+                cascades = played + game.cascades[position + 1 :]
+                if after := await self._record(game, history, None, board, cascades):
+                    return after
+
+    async def hint(self, game_id: str) -> Hint:
+        game = await self.game(game_id)
+        return await asyncio.to_thread(hint, [cascade.grid for cascade in game.played])
+
+    async def follow(self, game_id: str) -> AsyncIterator[PracticeGame]:
+        """The game now and after each change, until `stop_following`. A slow reader skips ahead."""
+        seen = None
+        while self._following:
+            async with self._turn(game_id):
+                seat = await self._seat(game_id)
+            if seat.game.saved.revision != seen:
+                seen = seat.game.saved.revision
+                yield seat.game
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await seat.left.wait()
+
+    def stop_following(self) -> None:
+        self._following = False
+
+    @property
+    def in_memory(self) -> int:
+        return len(self._seats)
+
+    async def release_idle(self, idle_seconds: float) -> None:
+        """Until cancelled, drop from memory each game that nobody has asked for lately."""
+        while True:
+            await asyncio.sleep(idle_seconds / 4)
+            oldest = time.monotonic() - idle_seconds
+            self._seats = {key: seat for key, seat in self._seats.items() if seat.used > oldest}
+
+    def _turn(self, game_id: str) -> asyncio.Lock:
+        return self._turns.setdefault(game_id, asyncio.Lock())
+
+    async def _seat(self, game_id: str) -> _Seat:
+        """The game as the log has it now, from memory if that is still current."""
+        seat = self._seats.get(game_id)
+        if seat is None or seat.game.saved.revision != await asyncio.to_thread(
+            self._log.revision, game_id
+        ):
+            saved = await asyncio.to_thread(self._log.read, game_id)
+            moves = len(saved.history.moves)
+            board, cascades = await replay(self._ledger, saved, moves)
+            at_end = saved.history.position == moves
+            seat = _Seat(PracticeGame(saved, cascades), board if at_end else None)
+        return self._keep(seat)
+
+    async def _record(
+        self,
+        before: PracticeGame,
+        history: MoveList,
+        move: Placement | None,
+        board: Board,
+        cascades: tuple[Cascade, ...],
+    ) -> PracticeGame | None:
+        """Log a step. None if another process got in first: judge the step again after theirs."""
+        saved = before.saved._replace(history=history, revision=before.saved.revision + 1)
+        game = PracticeGame(saved, cascades)
+        if not await asyncio.to_thread(self._log.append, saved, move, game.latest.state):
+            return None
+        return self._keep(_Seat(game, board)).game
+
+    def _keep(self, seat: _Seat) -> _Seat:
+        previous = self._seats.pop(seat.game.saved.id, seat)
+        if previous is not seat:
+            previous.left.set()
+        seat.used = time.monotonic()
+        self._seats[seat.game.saved.id] = seat
+        if len(self._seats) > MOST_IN_MEMORY:
+            del self._seats[next(iter(self._seats))]
+        return seat
+
+
+@asynccontextmanager
+async def open_practice(
+    data: Path | None = None, transport: str = DEFAULT_TRANSPORT, idle_seconds: float = IDLE_SECONDS
+) -> AsyncIterator[Practice]:
+    """Open the log in `data`, by default Shiftora's own folder, and start the transport."""
+    with closing(GameStore(data or home())) as log:
+        async with Ledger(transport_named(transport)) as ledger:
+            practice = Practice(log, ledger)
+            sweeper = asyncio.create_task(practice.release_idle(idle_seconds))
+            try:
+                yield practice
+            finally:
+                sweeper.cancel()

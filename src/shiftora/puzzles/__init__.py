@@ -1,1 +1,0 @@
-"""Puzzles away from the chain: reading files, solving, generating and hints."""

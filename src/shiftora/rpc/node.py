@@ -1,0 +1,141 @@
+"""A JSON-RPC client that expects its node to lag, throttle, refuse batches and reorder them."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from shiftora.errors import NotKnownYet, Refused
+from shiftora.rpc.http import Http, TransientError
+
+T = TypeVar("T")
+
+PAUSES = (0.25, 0.5, 1.0, 2.0)
+"""Seconds between the tries of one call."""
+PATIENCE = 20.0
+"""Seconds after which a call is not tried again."""
+
+_NO_SUCH_METHOD, _LIMIT_EXCEEDED = -32601, -32005  # EIP-1474
+_READ = re.compile(
+    r"eth_(get\w+|call|estimateGas|chainId|blockNumber|gasPrice|maxPriorityFeePerGas|feeHistory)"
+    r"|web3_clientVersion"
+)
+_PASSING = re.compile(
+    r"header not found|header for hash not found|unknown block|block not found|out ?of ?range"
+    r"|beyond current head|unfinalized data|missing trie node|indexing is in progress"
+    r"|rate.?limit|too many requests|request rate|timed? ?out|temporar|unavailable"
+    r"|internal (server )?error",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Call(Generic[T]):
+    """A request, and how to read its result. A result that cannot be read is asked for again."""
+
+    method: str
+    params: tuple[Any, ...]
+    parse: Callable[[Any], T]
+    required: bool = True
+
+    def optional(self) -> "Call[T | None]":
+        """The same call, giving None where the node turns it down."""
+        return Call(self.method, self.params, self.parse, required=False)
+
+
+class NodeError(Refused):
+    """The node understood a call and turned it down."""
+
+    def __init__(self, method: str, said: str) -> None:
+        super().__init__(f"the node refused {method}: {said}")
+        self.said = said
+
+
+@dataclass
+class Node:
+    transport: Callable[[Any], Any]
+    host: str
+    loopback: bool = True
+    redact: Callable[[str], str] = str
+    read_only: bool = False
+    _takes_batches: bool = True
+
+    @classmethod
+    def at(cls, url: str) -> "Node":
+        http = Http(url)
+        return cls(http, http.host, http.loopback, http.redact)
+
+    def reader(self) -> "Node":
+        """The same node, for code that must never broadcast."""
+        return replace(self, read_only=True)
+
+    def ask(self, call: Call[T], retry: bool = True) -> T:
+        deadline, pauses = time.monotonic() + PATIENCE, iter(PAUSES if retry else ())
+        while True:
+            try:
+                return self._read(call, self.transport(self._request(call, 0)))
+            except TransientError as fault:
+                pause = next(pauses, None)
+                if pause is None or time.monotonic() + max(pause, fault.wait) > deadline:
+                    raise NotKnownYet(
+                        f"the node at {self.host} did not answer {call.method}: {fault}"
+                    ) from None
+                time.sleep(max(pause, fault.wait))
+
+    def batch(self, *calls: Call[Any]) -> list[Any]:
+        """Results in order: one round trip, then single requests for whatever that lacked."""
+        answers = self._together(calls) if self._takes_batches and len(calls) > 1 else {}
+        results = []
+        for index, call in enumerate(calls):
+            try:
+                results.append(self._read(call, answers.get(index)))
+            except TransientError:
+                results.append(self.ask(call))
+        return results
+
+    def _together(self, calls: tuple[Call[Any], ...]) -> dict[Any, Any]:
+        try:
+            answers = self.transport([self._request(call, n) for n, call in enumerate(calls)])
+        except TransientError as fault:
+            time.sleep(min(max(PAUSES[0], fault.wait), PATIENCE))
+            return {}
+        by_id = {
+            answer["id"]: answer
+            for answer in (answers if isinstance(answers, list) else ())
+            if isinstance(answer, dict)
+            and isinstance(answer.get("id"), int)
+            and "batch" not in str(answer.get("error")).lower()
+        }
+        self._takes_batches = bool(by_id)
+        return by_id
+
+    def _request(self, call: Call[Any], id_: int) -> dict[str, Any]:
+        if self.read_only and not _READ.fullmatch(call.method):
+            raise Refused(f"{call.method} is not a read, and this connection only reads")
+        return {"jsonrpc": "2.0", "id": id_, "method": call.method, "params": list(call.params)}
+
+    def _read(self, call: Call[T], answer: Any) -> T:
+        if not isinstance(answer, dict) or not answer.keys() & {"result", "error"}:
+            raise TransientError("its answer is not JSON-RPC")
+        if error := answer.get("error"):
+            fields = error if isinstance(error, dict) else {}
+            said = self.redact(str(fields.get("message", error)))[:300]
+            if _may_pass(call.method, fields.get("code"), said):
+                raise TransientError(said)
+            if call.required:
+                raise NodeError(call.method, said)
+            return None  # type: ignore[return-value]  # see Call.optional
+        try:
+            return call.parse(answer.get("result"))
+        except (TypeError, ValueError, LookupError, AttributeError):
+            if call.required:
+                raise TransientError("its answer is empty or malformed") from None
+            return None  # type: ignore[return-value]
+
+
+def _may_pass(method: str, code: object, said: str) -> bool:
+    """Only a few codes mean the same on every node, so the words mostly decide."""
+    if code == _LIMIT_EXCEEDED and method != "eth_getLogs":  # there it is the size of the query
+        return True
+    return code == 429 or (code != _NO_SUCH_METHOD and bool(_PASSING.search(said)))

@@ -1,0 +1,107 @@
+"""What a sender needs to know about a chain, with every read pinned to one block."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from shiftora.errors import Refused
+from shiftora.evidence.cost import RollupFees
+from shiftora.rpc import calls, fees
+from shiftora.rpc.node import Call, Node
+
+CATCH_UP_PAUSES = (0.25, 0.5, 1.0)
+
+
+class Quote(NamedTuple):
+    estimate: int
+    gas_limit: int
+    rollup_fees: RollupFees | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    node: Node
+    account: str
+    chain_id: int
+    head: calls.Head
+    nonce: int
+    """The nonce of the wallet's next transaction."""
+    unmined: int
+    balance: int
+    market: fees.Market
+    answers: list[Any]
+    """The results of the caller's own reads."""
+
+    def quote(self, to: str | None, calldata: bytes, gas_limit: int | None = None) -> Quote:
+        """Price a transaction in one round trip, at a gas limit that is given or else chosen."""
+        block = self.head.number
+        oracle = fees.oracle_calls(to, calldata, block) if self.market.op_stack else []
+        estimate, *answers = self.node.batch(
+            calls.estimate(self.account, to, calldata, block).optional(), *oracle
+        )
+        if estimate is None:  # some nodes take no block here
+            estimate = self.node.ask(calls.estimate(self.account, to, calldata, None))
+        if gas_limit is None:
+            gas_limit = max(estimate, min(fees.gas_limit(estimate), self.head.gas_limit))
+        return Quote(estimate, gas_limit, fees.rollup_fees(answers, gas_limit))
+
+
+def require_chain(node: Node, actual: int, expected: int | None) -> None:
+    if expected not in (None, actual):
+        raise Refused(f"wrong chain: the node at {node.host} is on chain {actual}, not {expected}")
+
+
+def pin(node: Node, chain_id: int, not_before: int = 0) -> int:
+    """The block for a set of reads, once the node is known to be on the right chain."""
+    actual, head = node.batch(calls.chain_id(), calls.head())
+    require_chain(node, actual, chain_id)
+    return int((head if head.number >= not_before else node.ask(calls.head(not_before))).number)
+
+
+def take(
+    node: Node,
+    account: str,
+    reads: Callable[[int], Sequence[Call[Any]]],
+    chain_id: int | None,
+    not_before: int = 0,
+    least_nonce: int = 0,
+) -> Snapshot:
+    """Two round trips, repeated for a moment while the node seems to be behind the wallet."""
+    snapshot = _take(node, account, reads, chain_id, not_before)
+    for pause in CATCH_UP_PAUSES:
+        if snapshot.nonce >= least_nonce and not snapshot.unmined:
+            break
+        time.sleep(pause)
+        snapshot = _take(node, account, reads, chain_id, not_before)
+    return snapshot
+
+
+def _take(
+    node: Node,
+    account: str,
+    reads: Callable[[int], Sequence[Call[Any]]],
+    chain_id: int | None,
+    not_before: int,
+) -> Snapshot:
+    actual, head, pending, gas_price, tip = node.batch(
+        calls.chain_id(),
+        calls.head(),
+        calls.nonce(account, None),
+        calls.gas_price(),
+        calls.priority_fee().optional(),
+    )
+    require_chain(node, actual, chain_id)
+    if head.number < not_before:
+        head = node.ask(calls.head(not_before))
+    mined, balance, oracle, next_base_fee, *answers = node.batch(
+        calls.nonce(account, head.number),
+        calls.balance(account, head.number),
+        calls.code(fees.ORACLE, head.number),
+        calls.next_base_fee(head.number).optional(),
+        *reads(head.number),
+    )
+    base_fee = None if head.base_fee is None else max(head.base_fee, next_base_fee or 0)
+    market = fees.Market(base_fee, gas_price, tip, op_stack=bool(oracle))
+    nonce = max(mined, pending)
+    return Snapshot(node, account, actual, head, nonce, nonce - mined, balance, market, answers)

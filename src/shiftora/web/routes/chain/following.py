@@ -1,0 +1,63 @@
+"""Following a write that a browser wallet was asked to send, whether or not it said that it had.
+
+A page that is reloaded while the wallet's dialog is open never learns the hash. The transaction is
+then found by the reviewed nonce or, as wallets may choose their own, by the predicted event.
+"""
+
+from contextlib import suppress
+
+from shiftora.evidence.review import Review
+from shiftora.games import words
+from shiftora.games.game import Event
+from shiftora.rpc import calls, logs
+from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Wait
+from shiftora.rpc.node import NodeError
+from shiftora.web.routes.chain.bodies import FlightJson
+from shiftora.workflows import predictions
+from shiftora.workflows.deployment import Deployment
+from shiftora.workflows.verify.outcome import Outcome, conclude
+
+_ONE_LOOK = Wait(timeout=0)
+
+
+def look(
+    deployment: Deployment, review: Review, last_seen: FlightJson
+) -> tuple[Outcome, FlightJson]:
+    """The outcome so far, and the flight to look from next time."""
+    head = deployment.pin()  # a dead node is an error here, where `conclude` would say "pending"
+    node = deployment.node.reader()
+    flight = Flight(
+        hash=last_seen.hash or UNKNOWN_HASH,
+        sender=last_seen.sender or review.account,
+        nonce=review.nonce if last_seen.nonce is None else last_seen.nonce,
+        seen=last_seen.seen,
+    )
+    outcome = conclude(node, review, flight, _ONE_LOOK)
+    verdict, found = outcome.finding.verdict, None
+    if last_seen.hash is None:
+        found = _logged(deployment, review, head)
+        if not found and outcome.record and verdict != "replaced":
+            found = outcome.transaction_hash
+    elif verdict == "pending" and not node.ask(calls.transaction(last_seen.hash)):
+        found = _logged(deployment, review, head)  # a smart account's "hash" is not a transaction's
+    if found:
+        flight.hash = found
+        outcome = conclude(node, review, flight, _ONE_LOOK)
+    known = None if flight.hash == UNKNOWN_HASH else flight.hash
+    return outcome, FlightJson(
+        hash=known, sender=flight.sender, nonce=flight.nonce, seen=flight.seen
+    )
+
+
+def _logged(deployment: Deployment, review: Review, head: int) -> str | None:
+    """The transaction that has logged the predicted event since the review, if one has."""
+    game, topic = predictions.game_of(review), words.account_topic(review.account)
+    since = logs.scan(
+        deployment.node, review.contract.lower(), topic, review.block + 1, head, lambda _: None
+    )
+    with suppress(NodeError):  # a node that serves no logs can still be followed by nonce
+        if game.store_state(deployment.read(game, review.account, head).state) != review.before:
+            for log in since:
+                if predictions.log_of(Event(log.topics, log.data)) == review.event:
+                    return log.transaction_hash
+    return None

@@ -1,0 +1,135 @@
+"""Practice games as the REST API shows them. Rows, columns and units count from 1."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from shiftora.games.sudoku.grid import UNITS, line
+from shiftora.practice import PracticeGame
+from shiftora.practice.board import Status
+from shiftora.practice.messages import Contradiction, NoCandidate, Source
+
+OneToNine = Annotated[int, Field(ge=1, le=9)]
+Givens = Annotated[str, Field(pattern="^[0-9]{81}$", description="Row by row; 0 is empty.")]
+
+
+class Square(BaseModel):
+    row: OneToNine
+    column: OneToNine
+
+
+class Placement(Square):
+    digit: OneToNine
+
+
+class CellJson(Square):
+    digit: OneToNine | None
+    source: Source | None
+    candidates: list[OneToNine] = Field(description="A filled cell has none.")
+
+
+class Move(Placement):
+    deductions: int = Field(description="How many followed from this move.")
+
+
+class UnitJson(BaseModel):
+    kind: Literal["row", "column", "box"]
+    number: OneToNine
+
+
+class Where(BaseModel):
+    """A contradiction: a cell with no candidate, or a unit with no place for a digit."""
+
+    text: str
+    cells: list[Square] = Field(description="The one cell, or the nine of the unit.")
+    unit: UnitJson | None
+    digit: OneToNine | None
+
+
+class GameJson(BaseModel):
+    id: str
+    state: Status
+    position: int = Field(description="How many of the moves are on the board.")
+    cells: list[CellJson]
+    moves: list[Move] = Field(description="The redo tail included.")
+    givens: Givens
+    deductions: bool
+    waves: list[list[Placement]] = Field(
+        description="The cascade that led here: the move or the givens, then waves of deductions."
+    )
+    contradiction: Where | None
+
+
+class GameAfterMove(GameJson):
+    outcome: Literal["Accepted", "Unchanged"]
+
+
+class GameSummary(BaseModel):
+    id: str
+    state: Status
+    position: int
+    move_count: int
+    givens: Givens
+    deductions: bool
+    created: str = Field(json_schema_extra={"format": "date-time"})
+    updated: str = Field(json_schema_extra={"format": "date-time"})
+
+
+class HintJson(BaseModel):
+    kind: str
+    text: str
+    row: OneToNine | None
+    column: OneToNine | None
+    digit: OneToNine | None
+    position: int | None = Field(description="The last position that still has a solution.")
+
+
+Json = dict[str, object]
+
+
+def square(cell: int) -> Json:
+    return {"row": cell // 9 + 1, "column": cell % 9 + 1}
+
+
+def where(contradiction: Contradiction | None) -> Json | None:
+    if contradiction is None:
+        return None
+    text = str(contradiction)
+    if isinstance(contradiction, NoCandidate):
+        return {"text": text, "cells": [square(contradiction.cell)], "unit": None, "digit": None}
+    unit, digit = contradiction
+    return {
+        "text": text,
+        "cells": [square(cell) for cell in UNITS[unit]],
+        "unit": {"kind": ("row", "column", "box")[unit // 9], "number": unit % 9 + 1},
+        "digit": digit,
+    }
+
+
+def game_json(game: PracticeGame) -> Json:
+    saved, latest = game.saved, game.latest
+    return {
+        "id": saved.id,
+        "state": latest.state,
+        "position": saved.history.position,
+        "cells": [
+            {
+                **square(cell),
+                "digit": digit or None,
+                "source": latest.sources[cell],
+                "candidates": latest.candidates(cell),
+            }
+            for cell, digit in enumerate(latest.grid)
+        ],
+        "moves": [
+            {**square(cell), "digit": digit, "deductions": cascade.deductions}
+            for (cell, digit), cascade in zip(saved.history.moves, game.cascades[1:], strict=True)
+        ],
+        "givens": line(saved.givens),
+        "deductions": saved.deductions,
+        "waves": [
+            [{**square(cell), "digit": digit} for cell, digit, _ in wave.placements]
+            for wave in latest.waves
+        ],
+        "contradiction": where(latest.contradiction),
+    }

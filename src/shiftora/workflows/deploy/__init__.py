@@ -1,0 +1,1 @@
+"""Previewing a deployment, and making it."""

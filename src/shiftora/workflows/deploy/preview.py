@@ -1,0 +1,79 @@
+"""Previewing a deployment. There is no signer here, and the node is asked only to read."""
+
+import rlp
+from eth_hash.auto import keccak
+from eth_utils.address import to_checksum_address
+
+from shiftora.builds.registry import CONTRACTS, artifact
+from shiftora.errors import Refused
+from shiftora.evidence import cost
+from shiftora.evidence.document import from_hex
+from shiftora.evidence.preview import Creation, Preview
+from shiftora.rpc import calls, snapshot
+from shiftora.rpc.node import Node
+from shiftora.rpc.snapshot import Snapshot
+
+# Init code that runs one instruction on zeros and then returns one byte. A chain that lacks one
+# of these may accept the deployment and then fail every call.
+_RETURN_A_BYTE = "60016000f3"
+_PROBES = {"PUSH0": "5f", "MCOPY": "6000600060005e", "TLOAD": "60005c"}
+
+
+def preview(node: Node, sender: str, max_fee: int | None = None) -> Preview:
+    seen = preflight(node, sender, chain_id=None)
+    cap = seen.market.cap(max_fee)
+    cost.require_fee(seen.market.going_rate, cap, "raise --max-fee")
+    contracts = {name: _creation(seen, name, seen.nonce + n) for n, name in enumerate(CONTRACTS)}
+    worst = sum(cost.worst_cost(c.gas_limit, cap, c.rollup_fees) for c in contracts.values())
+    build = artifact(CONTRACTS[0])
+    return Preview(
+        chain_id=seen.chain_id,
+        sender=sender,
+        compiler=build.compiler,
+        settings=build.settings,
+        contracts=contracts,
+        fee_cap=cap,
+        worst_cost=worst,
+        balance=seen.balance,
+        shortfall=max(worst - seen.balance, 0),
+    )
+
+
+def preflight(node: Node, sender: str, chain_id: int | None, least_nonce: int = 0) -> Snapshot:
+    """The sender's standing on a chain that can run the contracts."""
+    probes = [bytes.fromhex(code + _RETURN_A_BYTE) for code in _PROBES.values()]
+    seen = snapshot.take(
+        node.reader(),
+        sender,
+        lambda block: [calls.read(None, probe, block).optional() for probe in probes],
+        chain_id,
+        least_nonce=least_nonce,
+    )
+    missing = [name for name, answer in zip(_PROBES, seen.answers, strict=True) if not answer]
+    if missing:
+        raise Refused(
+            f"chain {seen.chain_id} did not run the opcode {', '.join(missing)}; "
+            "the contracts are compiled for the Cancun EVM"
+        )
+    return seen
+
+
+def created_address(sender: str, nonce: int) -> str:
+    return to_checksum_address(keccak(rlp.encode([from_hex(sender), nonce]))[12:])
+
+
+def _creation(seen: Snapshot, name: str, nonce: int) -> Creation:
+    build = artifact(name)
+    quote = seen.quote(None, build.init_code)
+    return Creation(
+        address=created_address(seen.account, nonce),
+        nonce=nonce,
+        source_hash=build.source_hash,
+        init_code_hash=build.init_code_hash,
+        runtime_hash=build.runtime_hash,
+        init_code_size=len(build.init_code),
+        runtime_size=len(build.runtime_code),
+        gas=quote.estimate,
+        gas_limit=quote.gas_limit,
+        rollup_fees=quote.rollup_fees,
+    )

@@ -1,0 +1,1 @@
+"""A write: predict, review, send, verify."""

@@ -1,0 +1,125 @@
+"""Sending with a local signer: once, and so that a rerun after any interruption resumes."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from shiftora import files
+from shiftora.errors import NotKnownYet
+from shiftora.evidence.document import hash_of, to_hex
+from shiftora.evidence.review import Review
+from shiftora.rpc import calls
+from shiftora.rpc.flight import Flight, Rejected, Wait, send
+from shiftora.rpc.node import Node, NodeError
+from shiftora.rpc.signers import Signer, Unsigned
+from shiftora.workflows import documents
+from shiftora.workflows.verify.outcome import Outcome, conclude
+from shiftora.workflows.write.journal import Entry, Journal, journal
+from shiftora.workflows.write.review import recheck
+
+
+@dataclass(frozen=True)
+class Sender:
+    node: Node
+    signer: Signer
+    wait: Wait = field(default_factory=Wait)
+    home: Path = field(default_factory=files.home)
+    """Holds the journal, and a copy of every record."""
+    say: Callable[[str], None] = lambda _: None
+
+    def submit(self, review: Review, request: str) -> Outcome:
+        """Recheck, sign, send and verify. The caller has the user's approval of the review."""
+        self.signer.require_is(review.account, "the reviewed wallet")
+        with self.journal(review.chain_id) as held:
+            if resumed := self._resume(held, lambda entry: entry.review == review):
+                return resumed
+            transaction = recheck(self.node, review, not_before=self._last_block(held))
+            return self._settle(held, self.launch(held, transaction, request, review), self.wait)
+
+    def resume(self, chain_id: int, request: str) -> tuple[Outcome | None, int]:
+        """The outcome of an interrupted run of this request, and the wallet's least next nonce."""
+        with self.journal(chain_id) as held:
+            outcome = self._resume(held, lambda entry: entry.request == request)
+            return outcome, held.settled.nonce + 1 if held.settled else 0
+
+    def journal(self, chain_id: int) -> AbstractContextManager[Journal]:
+        return journal(self.home, self.node, chain_id, self.signer.address, self.wait.timeout)
+
+    def launch(
+        self, held: Journal, transaction: Unsigned, request: str, review: Review | None
+    ) -> Entry:
+        """The only place where anything is signed."""
+        signed = self.signer.sign(transaction)
+        flight = Flight(
+            hash=hash_of(signed),
+            sender=self.signer.address,
+            nonce=transaction.nonce,
+            signed=to_hex(signed),
+        )
+        entry = held.add(request, flight, review)
+        self.say(f"Sending {flight.hash}")
+        self._send(held, entry)
+        return entry
+
+    def relaunch(self, held: Journal, entry: Entry) -> None:
+        self.say(f"Resuming {entry.flight.hash}, which was signed earlier")
+        self._send(held, entry)
+
+    def _last_block(self, held: Journal) -> int:
+        """Read before this block, the wallet's last write could be signed again as a new one."""
+        with suppress(NotKnownYet, NodeError):
+            if held.settled and (receipt := self.node.ask(calls.receipt(held.settled.hash))):
+                return int(receipt["blockNumber"], 16)
+        return 0
+
+    def _send(self, held: Journal, entry: Entry) -> None:
+        try:
+            send(self.node, entry.flight)
+        except Rejected:
+            held.reject(entry)
+            raise
+        except KeyboardInterrupt:
+            raise NotKnownYet(
+                "interrupted while sending; run the same command again to resume",
+                verdict="pending",
+                transaction_hash=entry.flight.hash,
+            ) from None
+
+    def _resume(self, held: Journal, wanted: Callable[[Entry], bool]) -> Outcome | None:
+        for entry in [entry for entry in held.entries if entry.review]:
+            if wanted(entry) and entry.flight.signed:
+                self.relaunch(held, entry)
+                return self._settle(held, entry, self.wait)
+            outcome = self._clear(held, entry)
+            if wanted(entry) and outcome.record:
+                return outcome
+        return None
+
+    def _clear(self, held: Journal, entry: Entry) -> Outcome:
+        """Close an entry without sending it again."""
+        outcome = self._settle(held, entry, Wait(timeout=0), resend=False)
+        hash_ = entry.flight.hash
+        if outcome.settled:
+            self.say(f"An earlier write, {hash_}, came out {outcome.finding.verdict}")
+        elif self.node.ask(calls.transaction(hash_)):
+            raise NotKnownYet(
+                f"an earlier write is pending as {hash_}; wait, or replace it from your wallet",
+                transaction_hash=hash_,
+            )
+        else:
+            self.say(f"An earlier write, {hash_}, was never mined; its nonce is free")
+            held.remove(entry)
+        return outcome
+
+    def _settle(self, held: Journal, entry: Entry, wait: Wait, resend: bool = True) -> Outcome:
+        assert entry.review is not None
+        flight = entry.flight.model_copy(update={} if resend else {"signed": None})
+        outcome = conclude(self.node, entry.review, flight, wait)
+        if outcome.record:
+            path = self.home / "records" / f"{outcome.transaction_hash}.json"
+            documents.save(outcome.record, path)
+            outcome = replace(outcome, saved_at=path)
+        if outcome.settled:
+            held.remove(entry, mined_as=outcome.transaction_hash)
+        return outcome

@@ -1,0 +1,74 @@
+from shiftora.games.sudoku.grid import EMPTY_GRID, UNITS, conflicting_peer, unit_name
+from shiftora.games.sudoku.hints import hint
+from tests.games.samples import CONFLICTING, EXPERT, HARD, HARD_SOLVED, UNSOLVABLE, grid
+
+
+def played(givens, *placements):
+    positions = [grid(givens)]
+    for cell, digit in placements:
+        positions.append((*positions[-1][:cell], digit, *positions[-1][cell + 1 :]))
+    return positions
+
+
+def fits(board, cell, digit):
+    return not board[cell] and conflicting_peer(board, cell, digit) is None
+
+
+def test_a_hidden_single_names_its_unit_and_counts_from_one():
+    board = played("0" * 81, (12, 7), (24, 7), (28, 7), (56, 7))
+    assert hint(board).as_json() == {
+        "kind": "hidden_single",
+        "row": 1,
+        "column": 1,
+        "digit": 7,
+        "position": 4,
+        "text": "Place 7 at row 1, column 1: 7 fits only here in box 1.",
+    }
+
+
+def test_a_naked_single_is_given_where_no_hidden_one_exists():
+    row, column = [(3, 1), (4, 2), (6, 3), (7, 4)], [(27, 5), (36, 6), (54, 7), (63, 8)]
+    given = hint(played("0" * 81, *row, *column))
+    assert (given.kind, given.cell, given.digit) == ("naked_single", 0, 9)
+    assert "every other digit is already in its row, column or box" in given.text
+
+
+def test_following_hints_solves_a_puzzle_and_each_reason_is_true():
+    placements, kinds = [], set()
+    while (given := hint(positions := played(EXPERT, *placements))).kind != "solved":
+        board = positions[-1]
+        kinds.add(given.kind)
+        if given.kind == "hidden_single":
+            (unit,) = (UNITS[n] for n in range(27) if given.text.endswith(f"in {unit_name(n)}."))
+            assert [cell for cell in unit if fits(board, cell, given.digit)] == [given.cell]
+        elif given.kind == "naked_single":
+            assert [d for d in range(1, 10) if fits(board, given.cell, d)] == [given.digit]
+        else:
+            assert given.text.startswith("No single is forced. The solution has")
+        placements.append((given.cell, given.digit))
+    assert len(placements) == EXPERT.count("0")
+    assert {"hidden_single", "from_solution"} <= kinds
+
+
+def test_a_digit_from_one_of_several_solutions_says_so():
+    assert "One of several solutions" in hint([EMPTY_GRID]).text
+
+
+def test_a_dead_end_names_the_last_position_with_a_solution():
+    given = hint(played(HARD, (2, 8), (1, 2), (3, 4)))
+    assert (given.kind, given.position, given.cell) == ("dead_end", 1, None)
+    assert "The last position that had one is 1." in given.text
+
+
+def test_a_mistake_that_was_overwritten_is_not_blamed():
+    assert hint(played(HARD, (1, 2), (2, 8), (1, 1), (3, 2))).position == 3
+
+
+def test_givens_without_a_solution_have_no_position_to_go_back_to():
+    given = hint(played(UNSOLVABLE, (2, 8)))
+    assert (given.kind, given.position) == ("unsolvable", None)
+    assert "row 1, column 2 repeats" in hint(played(CONFLICTING)).text
+
+
+def test_a_solved_board_needs_no_digit():
+    assert hint(played(HARD_SOLVED)).as_json()["digit"] is None

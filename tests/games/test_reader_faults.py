@@ -1,0 +1,135 @@
+"""Files that the reader must refuse, with the line and the cause."""
+
+import gzip
+import json
+
+import pytest
+
+from shiftora.errors import BadInput
+from tests.games.samples import (
+    EASY,
+    EASY_SOLVED,
+    EMPTY_MIDDLE_ROW,
+    EMPTY_TOP_ROW,
+    HARD,
+    HARD_SOLVED,
+    matrix,
+    puzzles_in,
+    rows,
+    text,
+)
+
+ROWS = rows(HARD, ".")
+CSV = rows(HARD, "", ",")
+MATRIX = matrix(HARD)
+OPEN_TOP = rows(EMPTY_TOP_ROW, "", ",")
+OPEN_LEFT = rows("".join(EMPTY_TOP_ROW[n::9] for n in range(9)), "", ",")
+STRAY = ",,,,,,,,2"
+
+
+def with_row(lines, index, row):
+    return text(*lines[:index], row, *lines[index + 1 :])
+
+
+FAULTS = {
+    "short line": (text(EASY, HARD[:-1]), 2, "81 cells, and this has 80"),
+    "long line": (text(HARD + "1", EASY), 1, "81 cells, and this has 82"),
+    "line cut off": (text(EASY, HARD[:12]), 2, "this line has 12"),
+    "record cut off": (text(f"9f3a {EASY}", f"a17c {HARD[:20]}"), 2, "this has 20"),
+    "letter in a line": (text(EASY, HARD[:4] + "O" + HARD[5:]), 2, "'O' in place 5"),
+    "question mark in a line": (text(EASY, HARD[:40] + "?" + HARD[41:]), 2, "'?' in place 41"),
+    "two puzzles on a line": (f"{EASY} {HARD}", 1, "more than one grid"),
+    "broken puzzle by its solution": (f"{HARD[1:]},{HARD_SOLVED}", 1, "this has 80"),
+    "leading zeros lost": (
+        text("quizzes,solutions", f"{EASY[3:]},{EASY_SOLVED}"),
+        2,
+        "leading zeros",
+    ),
+    "rounded by a spreadsheet": (text("5.00096E+80,5.18496E+80"), 1, "rounded"),
+    "rounded with decimal commas": (text("5,00096E+80;5,18496E+80"), 1, "rounded"),
+    "empty puzzle field": (text("puzzle,solution", f",{HARD_SOLVED}"), 2, "holds nothing"),
+    "word in the puzzle column": (text("id,puzzle", f"1,{HARD}", "2,lost"), 3, "holds 'lost'"),
+    "only solutions": (text("id,solution", f"1,{HARD_SOLVED}"), 2, "puzzle column"),
+    "unclosed quote": (text("puzzle,note", f'{HARD},"a', f"{EASY},b"), 2, "a quote opens"),
+    "eight rows": (text("Title", *ROWS[:8]), 2, "ends on line 9 has 8"),
+    "ten rows": (text(*ROWS, ROWS[0]), 10, "has 1"),
+    "eight rows, then ten": (text(*ROWS[:8], "", *ROWS, ROWS[0]), 11, "grid from line 1 ends"),
+    "short row": (with_row(ROWS, 3, ROWS[3][1:]), 4, "this line has 8"),
+    "short empty row": (with_row(ROWS, 3, "." * 8), 4, "this line has 8"),
+    "long row": (with_row(ROWS, 3, ROWS[3] + "."), 4, "this line has 10"),
+    "letter in a row": (with_row(ROWS, 3, "96..7.a.2"), 4, "'a' in place 7"),
+    "candidates": ("| 5 138 138 | 248 9 6 | 2348 7 348 |", 1, "candidates"),
+    "16 by 16": (text(*["1,,,,2,,,,3,,,,4,,,16"] * 16), 1, "'16' in place 16"),
+    "4 by 4": (text("1 . . 4", ". 4 1 .", "2 . . 3", ". 3 2 ."), 1, "this line has 4"),
+    "ten in a csv": (with_row(CSV, 1, ",,10,,,,,,1"), 2, "'10' in place 3"),
+    "spreadsheet error": (with_row(CSV, 0, "#VALUE!" + CSV[0][1:]), 1, "'#VALUE!' in place 1"),
+    "short csv row": (with_row(CSV, 1, ",,4,,,,,1"), 2, "this line has 8"),
+    "long csv row": (with_row(CSV, 0, "5,,,,,9,6,,7,"), 1, "10 cells, and others have 9"),
+    "ten csv columns": (text(*(f"{row},3" for row in CSV)), 1, "9 columns, and this one has 10"),
+    "empty row at either end": (text(*rows(EMPTY_TOP_ROW, "", ","), ",,,,,,,,"), 2, "empty rows"),
+    "empty column at either end": (
+        text(*(row[row.index(",") :] + "," for row in CSV)),
+        1,
+        "empty columns",
+    ),
+    "empty first row, and a stray last": (text(*OPEN_TOP, STRAY), 2, "empty rows"),
+    "empty last row, and a stray first": (text(STRAY, *OPEN_TOP[::-1]), 1, "empty rows"),
+    "empty middle row, and a stray last": (
+        text(*rows(EMPTY_MIDDLE_ROW, "", ","), STRAY),
+        1,
+        "empty rows",
+    ),
+    "empty first column, and a stray last": (
+        text(f"{OPEN_LEFT[0]},2", *(f"{row}," for row in OPEN_LEFT[1:])),
+        1,
+        "empty columns",
+    ),
+    "json cut off": (json.dumps({"a": MATRIX})[:-9], 1, "ends before"),
+    "json with eight rows": ("\n" + json.dumps(MATRIX[:8]), 2, "has 8"),
+    "json short row": (json.dumps([[1] * 8, *MATRIX[1:]], indent=1), 2, "this has 8"),
+    "json ten": (json.dumps([[10] + [0] * 8, *MATRIX[1:]]), 1, "'10' in place 1"),
+    "json true": (json.dumps([[True] + [0] * 8, *MATRIX[1:]]), 1, "'true' in place 1"),
+    "json 80 cells": (json.dumps([1] * 80), 1, "this has 80"),
+    "json short string": (json.dumps([EASY, HARD[1:]], indent=1), 3, "this has 80"),
+    "json null puzzle": (json.dumps([{"puzzle": None}, {"puzzle": HARD}]), 1, "other records"),
+    "json by boxes": (json.dumps({"type": "boxes", "data": MATRIX}), 1, "listed by boxes"),
+    "json too deep": ("[" * 5000, 1, "nested"),
+    "json open string": ('{"puzzle": "12\n}', 1, "never closed"),
+    "xml cut off": (f'<opensudoku>\n<game data="{HARD}"/>', 2, "XML is broken"),
+    "xml short game": (f'\n<opensudoku>\n<game data="{HARD[1:]}"/></opensudoku>', 3, "has 80"),
+    "xml newer save": ('<opensudoku><game data="version: 9 1|"/></opensudoku>', 1, "version 9"),
+    "xml entity": (
+        f'<!DOCTYPE o [<!ENTITY p "{HARD}">]><opensudoku><game data="&p;"/></opensudoku>',
+        1,
+        "entities are never expanded",
+    ),
+    "endless line": (text(HARD, "1" * 200_000), 2, "longer than"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_broken_file_is_refused_with_its_line_and_cause(name):
+    content, line, cause = FAULTS[name]
+    with pytest.raises(BadInput) as refused:
+        puzzles_in(content)
+    assert str(refused.value).startswith(f"line {line}: ")
+    assert cause in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "no puzzle found"),
+        (b"Only words, 12 of them", "no puzzle found"),
+        (b'{"solution": "%s"}' % HARD_SOLVED.encode(), "no puzzle found"),
+        (b"PK\x03\x04", "save it as CSV"),
+        (gzip.compress(HARD.encode(), mtime=0), "unpack it"),
+        (b"\x7fELF\x02\x01\x01\x00", "not a text file"),
+        ((b"# " + b"log " * 1000 + b"\n") * 300 + HARD.encode(), "no puzzle in the first MiB"),
+        (b"\n" * 100_000 + HARD.encode(), "20,000 lines"),
+    ],
+    ids=["empty", "words", "solution", "workbook", "gzip", "binary", "log", "empty lines"],
+)
+def test_a_file_without_puzzles_is_refused(content, cause):
+    with pytest.raises(BadInput, match=cause):
+        puzzles_in(content)

@@ -1,0 +1,36 @@
+"""Schemathesis, seeded, against the document that the server publishes."""
+
+import subprocess
+import sys
+
+from tests.web.api.serving import HARD, serving
+
+CONFIG = """
+[checks.positive_data_acceptance]
+expected-statuses = ["2xx", "404", "409"]
+
+# No schema can say that text is a puzzle, or how many moves a game has.
+[[operations]]
+include-name = ["POST /games", "PUT /games/{{id}}/position"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404"]
+
+[dictionaries.games]
+values = ["{game}"]
+
+# A stream that is followed never ends.
+[parameters]
+"query.follow" = "false"
+"path.id" = {{ dictionary = "games", probability = 0.8 }}
+"""
+
+
+def test_generated_requests_get_only_documented_answers(home, tmp_path):
+    with serving(home) as api:
+        game = api.new(puzzle=HARD)
+        (tmp_path / "schemathesis.toml").write_text(CONFIG.format(game=game.split("/")[2]))
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.base_url}/openapi.json"]
+        flags = "--include-path-regex ^/games --checks all --seed 1 --max-examples 20"
+        run = subprocess.run(command + flags.split(), cwd=tmp_path, capture_output=True, text=True)
+
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "Tested: 8" in run.stdout

@@ -1,0 +1,74 @@
+"""What a control changes comes into sight on a phone, and within reach of the keyboard."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.page.player import HARD, Player
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@pytest.fixture
+def phone(offline_url, page):
+    page.set_viewport_size({"width": 360, "height": 560})
+    page.goto(offline_url)
+    return Player(page)
+
+
+def tap_from_below(control):
+    """With the control at the top of the screen, so that the board above it is out of sight."""
+    control.evaluate("(control) => control.scrollIntoView()")
+    control.click()
+
+
+def test_a_hint_and_a_scramble_bring_the_tiles_into_sight(phone, page):
+    phone.hears("The goal is")
+    for name in ("Hint", "Scramble"):
+        tap_from_below(phone.button(name))
+        expect(page.locator("#tiles-board")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_hint_and_a_saved_game_bring_the_grid_into_sight(phone, page):
+    phone.go("Sudoku")
+    phone.new_game(HARD)
+    phone.new_game(HARD, deductions=False)
+    for control in (phone.button("Hint"), page.locator("#saved-games a").nth(1)):
+        tap_from_below(control)
+        expect(page.locator("#sudoku-grid")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_commit_leads_to_the_top_of_the_chain_view(phone, page):
+    phone.go("Sudoku")
+    phone.new_game(HARD)
+    tap_from_below(phone.button("Commit on chain"))
+    expect(page.get_by_role("heading", name="Wallet")).to_be_in_viewport()
+
+
+def test_arrow_keys_slide_right_after_the_first_round_starts(player, wallet, page):
+    player.press("Start a round")
+    player.write(wallet)
+    player.hears("Choose a tile")
+    page.keyboard.press("ArrowUp")
+    expect(player.review.get_by_role("heading", name="Slide tile 5")).to_be_visible()
+
+
+def test_a_hint_on_chain_can_be_read_on_a_laptop_without_scrolling(player, wallet, page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    player.go("Sudoku")
+    player.press("Start a round")
+    player.paste(HARD)
+    player.press("Start")
+    player.write(wallet)
+    player.press("Hint")
+    expect(player.button("Review it")).to_be_visible()
+    expect(page.locator("#chain-notice")).to_be_in_viewport(ratio=0.5)
+
+
+def test_typing_replaces_the_suggested_puzzle_number(phone, page):
+    phone.go("Sudoku")
+    phone.press("New game")
+    phone.paste(f"{HARD}\n{HARD}")
+    phone.press("Start")
+    phone.hears("collection of 2 puzzles")
+    page.keyboard.press("2")
+    expect(page.get_by_label("Puzzle number")).to_have_value("2")
