@@ -36,8 +36,7 @@ benchmarks: dev ## Measure every speed budget against its peer
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /|/' | awk -F'|' '{printf "%-18s%s\n", $$1, $$2}'
 
-include contracts/contracts.mk
-include web.mk
+include mk/*.mk
 
 install: .venv/.runtime ## Install the shiftora command into .venv
 dev: .venv/.dev ## Also install Ape, the compiler and the test tools
