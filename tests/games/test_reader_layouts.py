@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shiftora.games.sudoku.reader.decoding import CHUNK
+from shiftora.games.sudoku.reader.cells import LONGEST
 from tests.games.samples import (
     CONFLICTING,
     EASY,
@@ -198,6 +198,12 @@ def test_encodings_and_line_endings_change_nothing(encoding, newline):
     assert puzzles_in(content.encode(encoding)) == [HARD]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("title", ["Судоку", "一番", "╔═══╗"])
+def test_utf_16_without_a_mark_may_open_with_any_character(encoding, title):
+    assert puzzles_in(text(title, HARD).encode(encoding)) == [HARD]
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -208,5 +214,5 @@ def test_encodings_and_line_endings_change_nothing(encoding, newline):
     ids=["text", "json", "xml"],
 )
 def test_puzzles_that_straddle_chunks_are_read_whole(content):
-    assert len(content) > 2 * CHUNK
+    assert len(content) > 2 * LONGEST
     assert puzzles_in(content) == [HARD] * 2000

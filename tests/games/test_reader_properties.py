@@ -1,9 +1,9 @@
 """Any puzzles, in any layout: read exactly, and never misread once damaged."""
 
 import json
-from contextlib import suppress
 from random import Random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -75,8 +75,37 @@ def test_a_lost_or_stray_character_never_shifts_cells_or_drops_a_puzzle(chance):
     assert changed in ([], ["0"])
 
 
+NOISE = ",;|\t\n \"'[]{}:<>#?e\\٣"
+
+
+def noisy_text(chance):
+    """Runs of cells, most of them as long as a row or a grid, with noise around and inside them."""
+
+    def noise(rate):
+        return "".join(chance.choices(NOISE, k=chance.randint(1, 4))) * (chance.random() < rate)
+
+    width, between = chance.choice([9, 81]), chance.choice(["", "", " ", ",", ";", "\t", "|"])
+    cells = [chance.choices("123456789...000", k=width) for _ in range(81 // width)]
+    # No line feed inside: it can leave a title above a row that opens with an empty field.
+    lines = [between.join(c + noise(0.005) for c in row).replace("\n", "") for row in cells]
+    return noise(0.5) + text(*lines) + noise(0.5), "".join(map("".join, cells)).replace(".", "0")
+
+
+def test_random_text_often_makes_a_grid_and_never_another_than_was_written():
+    read = refused = 0
+    for seed in range(1000):
+        content, written = noisy_text(Random(seed))
+        try:
+            assert puzzles_in(content) == [written], seed
+            read += 1
+        except BadInput:
+            refused += 1
+    assert read > 400
+    assert refused > 200
+
+
 @settings(max_examples=300)
-@given(st.text("0123456789.,;|\t\n \"'[]{}:<>#x-e\\²٣", max_size=120) | st.binary(max_size=40))
-def test_noise_is_refused_or_read_as_whole_grids(noise):
-    with suppress(BadInput):
-        assert all(len(puzzle) == 81 for puzzle in puzzles_in(noise))
+@given(st.text(NOISE + "0123456789.x-²", max_size=80) | st.binary(max_size=80))
+def test_noise_that_is_too_short_for_a_grid_is_refused(noise):
+    with pytest.raises(BadInput):
+        puzzles_in(noise)

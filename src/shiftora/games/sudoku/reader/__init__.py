@@ -3,49 +3,65 @@
 Whatever looks like cells is either read or refused with its line: never skipped, never guessed.
 """
 
+import io
+import json
 from collections.abc import Iterator
-from itertools import chain
 from typing import IO
 
 from shiftora.errors import BadInput
 from shiftora.games.sudoku.reader import json_values, opensudoku, text
-from shiftora.games.sudoku.reader.cells import Puzzle, extends
-from shiftora.games.sudoku.reader.decoding import decoded
+from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle, extends
 
 __all__ = ["Puzzle", "read"]
 
 # A large file of something else is refused without reading it all.
 _MAX_PREAMBLE_BYTES = 2**20
 _MAX_PREAMBLE_LINES = 20_000
+_NOT_TEXT = {
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or an archive; save it as CSV or unpack it",
+    (b"\x1f\x8b",): "compressed; unpack it first",
+    (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "a picture or a PDF; type the puzzle out",
+}
 
 
 def read(file: IO[bytes]) -> Iterator[Puzzle]:
     """Each puzzle of a seekable file. Trust none until the last: a later fault can void them."""
+    head = file.read(LONGEST)
+    file.seek(0)
+    for signatures, what in _NOT_TEXT.items():
+        if head.startswith(signatures):
+            raise BadInput(f"this is not a text file: it is {what}")
+    encoding = json.detect_encoding(head)
+    if encoding not in ("utf-16", "utf-32") and 4 * head.count(0) > len(head):
+        # Unmarked UTF-16 that opens with a border or a Cyrillic title has always been read. `json`
+        # goes by the first character alone, and charset-normalizer misjudges drawn grids.
+        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    stream = io.TextIOWrapper(file, encoding, errors="replace")  # only a title can be garbled
     found = False
 
-    def chunks() -> Iterator[str]:
+    def pieces() -> Iterator[str]:
+        """The lines, and a longer one in parts: JSON and XML may be one line of any length."""
         lines = 0
-        for chunk in decoded(file):
-            yield chunk
-            lines += chunk.count("\n")
+        while piece := stream.readline(LONGEST + 1):
+            if "\0" in piece:
+                raise BadInput("this is not a text file: it holds NUL bytes")
             if not found and (file.tell() > _MAX_PREAMBLE_BYTES or lines > _MAX_PREAMBLE_LINES):
                 raise BadInput(f"no puzzle in the first MiB or {_MAX_PREAMBLE_LINES:,} lines")
+            lines += piece.endswith("\n")
+            yield piece
 
-    for puzzle in _without_solutions(_by_format(chunks())):
-        found = True
-        yield puzzle
+    try:
+        opening = stream.read(LONGEST).lstrip("\ufeff")
+        stream.seek(0)
+        kinds = (kind for kind in (opensudoku, json_values) if kind.OPENING.match(opening))
+        for puzzle in _without_solutions(next(kinds, text).read(pieces())):
+            found = True
+            yield puzzle
+    finally:
+        if not file.closed:
+            stream.detach()  # or it would close the caller's file
     if not found:
         raise BadInput("no puzzle found: a puzzle is 81 cells on one line, or nine rows of nine")
-
-
-def _by_format(chunks: Iterator[str]) -> Iterator[Puzzle]:
-    head = next(chunks, "")
-    whole = chain([head], chunks)
-    if opensudoku.OPENING.match(head):
-        return opensudoku.read(whole)
-    if json_values.OPENING.match(head):
-        return json_values.read(whole)
-    return text.read(whole)
 
 
 def _without_solutions(grids: Iterator[Puzzle]) -> Iterator[Puzzle]:

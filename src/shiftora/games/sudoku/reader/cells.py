@@ -6,6 +6,8 @@ from typing import NamedTuple
 from shiftora.errors import BadInput
 from shiftora.games.sudoku.grid import Grid
 
+LONGEST = 2**16
+"""The most characters in a line of text, or in a JSON value."""
 BLANKS = "0.xX_*-"
 SYMBOLS = frozenset("123456789" + BLANKS)
 

@@ -1,14 +1,17 @@
-"""JSON as a stream of tokens. The standard parser holds a whole file and forgets line numbers."""
+"""JSON as a stream of tokens, each with its line.
+
+No library does this job. `json` holds the whole file, neither it nor ijson gives a value's line,
+and both refuse what people paste from Python, JavaScript and Markdown: single quotes, bare words,
+trailing commas, comments and fences.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shiftora.games.sudoku.reader.cells import fault
-from shiftora.games.sudoku.reader.decoding import CHUNK
+from shiftora.games.sudoku.reader.cells import LONGEST, fault
 
-# People paste Python, JavaScript and Markdown: single quotes, bare words, comments and fences pass.
 _TOKEN = re.compile(
     r"""(?P<space> \s+ | //.* | ```.* )
       | (?P<mark> [\[\]{}:,] )
@@ -26,16 +29,16 @@ class Token(NamedTuple):
     line: int
 
 
-def tokens(chunks: Iterator[str]) -> Iterator[Token]:
+def tokens(pieces: Iterator[str]) -> Iterator[Token]:
     line, rest, more = 1, "", True
     while more:
-        chunk = next(chunks, None)
-        more = chunk is not None
-        text, rest = rest + (chunk or ""), ""
+        piece = next(pieces, None)
+        more = piece is not None
+        text, rest = rest + (piece or "").replace("\ufeff", ""), ""
         for match in _TOKEN.finditer(text):
             kind, token = match.lastgroup, match[0]
             if more and match.end() == len(text) and not token.isspace():
-                rest = token  # the next chunk may hold more of it
+                rest = token  # the next piece may hold more of it
             elif kind == "space":
                 line += token.count("\n")
             elif kind == "mark":
@@ -44,8 +47,8 @@ def tokens(chunks: Iterator[str]) -> Iterator[Token]:
                 raise fault(line, "the JSON is broken: a string is never closed")
             else:
                 yield Token("value", _unquoted(token, line) if kind == "string" else token, line)
-        if len(rest) > CHUNK:
-            raise fault(line, f"a value is longer than {CHUNK:,} characters")
+        if len(rest) > LONGEST:
+            raise fault(line, f"a value is longer than {LONGEST:,} characters")
     yield Token("end", "", line)
 
 

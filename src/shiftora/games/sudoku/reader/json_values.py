@@ -45,8 +45,8 @@ _Walk = Generator[Puzzle, None, _Value]
 """Yields the puzzles found inside a value, and returns the value for its parent to judge."""
 
 
-def read(chunks: Iterator[str]) -> Iterator[Puzzle]:
-    whole = yield from _Walker(tokens(chunks)).array(Token("[", "", 1), "end", ())
+def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
+    whole = yield from _Walker(tokens(pieces)).array(Token("[", "", 1), "end", ())
     if isinstance(whole, Puzzle):
         yield whole
 

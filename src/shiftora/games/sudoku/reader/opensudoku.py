@@ -36,19 +36,20 @@ class _Games(ContentHandler):
             self.found.append(Puzzle(_givens(self.line, data.strip()), self.line))
 
 
-def read(chunks: Iterator[str]) -> Iterator[Puzzle]:
+def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
     parser = DefusedExpatParser()
     games = _Games(parser)
     parser.setContentHandler(games)
-    head = next(chunks)
-    start = head.index("<")  # pasted text often begins with an empty line, which XML forbids
-    games.skipped_lines = head.count("\n", 0, start)
     try:
-        parser.feed(head[start:])
-        for chunk in chunks:
+        for piece in pieces:
+            if "<" in piece:
+                parser.feed(piece[piece.index("<") :])
+                break
+            games.skipped_lines += 1  # XML forbids the empty line that a paste often begins with
+        for piece in pieces:
             yield from games.found
             games.found.clear()
-            parser.feed(chunk)
+            parser.feed(piece)
         parser.close()
     except SAXParseException as error:
         line = games.skipped_lines + (error.getLineNumber() or 1)

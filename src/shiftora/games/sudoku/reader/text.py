@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from shiftora.games.sudoku.reader import names
-from shiftora.games.sudoku.reader.cells import Puzzle, fault
-from shiftora.games.sudoku.reader.decoding import CHUNK
+from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle, fault
 from shiftora.games.sudoku.reader.grids import Grids
 from shiftora.games.sudoku.reader.lines import Table, on_line
 from shiftora.games.sudoku.reader.rows import row_of
@@ -18,11 +17,11 @@ _SECTION = re.compile(r"\s*\[([A-Za-z ]+)\]\s*")
 _PROGRESS_SECTIONS = {"state", "pencilmarks", "colours", "colors", "solution"}  # SadMan's
 _CUT_SHORT = re.compile(r"(?<![\w.])(?=\.*[0-9])[0-9.]{15,}(?!\w)")
 """In a title this could be any long number; among one-line puzzles it is the start of another."""
-_LOOKALIKES = str.maketrans({"\u00b7": ".", "\u200b": None})
+_LOOKALIKES = str.maketrans({"\u00b7": ".", "\u200b": None, "\ufeff": None})
 
 
-def read(chunks: Iterator[str]) -> Iterator[Puzzle]:
-    lines = _lines(chunks)
+def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
+    lines = ((number, _plain(number, text)) for number, text in enumerate(pieces, 1))
     grids, table, heading, one_to_a_line = Grids(), None, "", False
 
     def unless_solution(puzzles: Iterator[Puzzle]) -> Iterator[Puzzle]:
@@ -70,14 +69,8 @@ def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         yield number, "" if skipping or _COMMENT.match(text) else text
 
 
-def _lines(chunks: Iterator[str]) -> Iterator[tuple[int, str]]:
-    number, rest = 0, ""
-    for chunk in chunks:
-        if not chunk.isascii():  # full-width digits, no-break spaces, three dots as an ellipsis
-            chunk = unicodedata.normalize("NFKC", chunk).translate(_LOOKALIKES)
-        *complete, rest = (rest + chunk).split("\n")
-        if len(complete[0] if complete else rest) > CHUNK:
-            raise fault(number + 1, f"the line is longer than {CHUNK:,} characters")
-        yield from enumerate(complete, number + 1)
-        number += len(complete)
-    yield number + 1, rest
+def _plain(number: int, line: str) -> str:
+    """With full-width digits, no-break spaces and an ellipsis as their ASCII."""
+    if len(text := line.removesuffix("\n")) > LONGEST:
+        raise fault(number, f"the line is longer than {LONGEST:,} characters")
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
