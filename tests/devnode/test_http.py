@@ -45,12 +45,22 @@ def test_malformed_json_is_a_parse_error(connection, body):
     assert ask(connection, CHAIN_ID)[1]["result"] == "0x539"
 
 
-@pytest.mark.parametrize(
-    ("length", "status"), [(MAX_BODY + 1, 413), ("-1", 411), ("many", 411), ("9" * 5000, 411)]
-)
-def test_a_bad_length_is_refused_before_the_body_is_read(connection, length, status):
-    response, answer = ask(connection, None, {"Content-Length": length})
-    assert (response.status, answer["error"]["code"]) == (status, -32600)
+def test_too_great_a_length_is_refused_before_the_body_is_read(connection):
+    response, answer = ask(connection, None, {"Content-Length": MAX_BODY + 1})
+    assert (response.status, answer["error"]["code"]) == (413, -32600)
+
+
+@pytest.mark.parametrize("length", ["-1", "many", "9" * 5000], ids=["negative", "word", "endless"])
+def test_a_length_that_is_not_http_is_refused_before_the_body_is_read(connection, length):
+    connection.request("POST", "/", None, {"Content-Length": length})
+    assert connection.getresponse().status == 400
+
+
+def test_a_chunked_body_is_read_up_to_the_limit(connection):
+    largest = CHAIN_ID.encode().ljust(MAX_BODY)
+    assert ask(connection, iter([largest[:9], largest[9:]]))[1]["result"] == "0x539"
+    response, answer = ask(connection, iter([largest, b" "]))
+    assert (response.status, answer["error"]["code"]) == (413, -32600)
 
 
 def test_a_visit_from_a_browser_is_told_what_this_is(connection):

@@ -1,65 +1,32 @@
-"""What is refused before any route sees it.
+"""What is refused before any route sees it."""
 
-The server has no login, and any site that the user visits can make their browser call loopback.
-Such a call carries that site's Origin, or its Host if the site has rebound its name to 127.0.0.1.
-"""
+import pydantic_core
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.middleware.base import RequestResponseEndpoint
+from starlette.requests import ClientDisconnect
 
-import re
-
-from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
+from shiftora.loopback import Guard
 from shiftora.web.problems import problem
 
 MAX_BODY_BYTES = 256 * 1024
-
-_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?")
-
-
-class SameOrigin:
-    """Serves requests to a loopback name, made by this server's page or by no page at all."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        fault = None if scope["type"] == "lifespan" else _foreign(Headers(scope=scope))
-        await (problem(403, fault) if fault else self._app)(scope, receive, send)
+_HARMLESS_BRACKETS = 200
 
 
-def _foreign(headers: Headers) -> str | None:
-    host = ",".join(headers.getlist("host")).lower()
-    if not _LOOPBACK.fullmatch(host):
-        return "the Host must be localhost, 127.0.0.1 or [::1]"
-    if any(origin.lower() != f"http://{host}" for origin in headers.getlist("origin")):
-        return "requests from another Origin are refused"
-    return None
+def add_guards(app: FastAPI) -> None:
+    app.middleware("http")(_refuse_deep_json)
+    app.add_middleware(Guard, refuse=problem, max_body=MAX_BODY_BYTES)
 
 
-class BodyLimit:
-    """Reads a body before the route does, counting as it goes: a chunked one declares no length."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        declared = float(Headers(scope=scope).get("content-length", 0))
-        body, more = bytearray(), True
-        while more and max(declared, len(body)) <= MAX_BODY_BYTES:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return None
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
-        if max(declared, len(body)) > MAX_BODY_BYTES:
-            refusal = problem(413, f"a body may have at most {MAX_BODY_BYTES} bytes")
-            return await refusal(scope, receive, send)
-
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return await self._app(scope, receive_again, send)
+async def _refuse_deep_json(request: Request, route: RequestResponseEndpoint) -> Response:
+    """py-evm lifts the recursion limit so far that deep nesting would crash FastAPI's parser."""
+    try:
+        body = await request.body()
+        is_json = "json" in (request.headers.get("content-type") or "json").lower()
+        if is_json and body.count(b"[") + body.count(b"{") > _HARMLESS_BRACKETS:
+            pydantic_core.from_json(body)  # has a depth limit of its own
+    except HTTPException as error:
+        return problem(error.status_code, f"a body may have at most {MAX_BODY_BYTES} bytes")
+    except (ValueError, ClientDisconnect) as error:
+        return problem(400, f"the body is not JSON: {error}")
+    return await route(request)

@@ -1,5 +1,7 @@
 """JSON-RPC errors. Codes and opening words follow geth's, which clients match on."""
 
+from eth_utils.hexadecimal import encode_hex
+
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
@@ -18,7 +20,7 @@ class RpcError(Exception):
     def response(self, request_id: object = None) -> dict[str, object]:
         error = {"code": self.code, "message": str(self)}
         if self.data is not None:
-            error["data"] = "0x" + self.data.hex()
+            error["data"] = encode_hex(self.data)
         return {"jsonrpc": "2.0", "id": request_id, "error": error}
 
 

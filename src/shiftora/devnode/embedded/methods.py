@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from eth.abc import BlockHeaderAPI, StateAPI
 from eth.vm.forks.london.headers import calculate_expected_base_fee_per_gas
+from eth_utils.hexadecimal import encode_hex
 
 from shiftora.devnode.accounts import CHAIN_ID, CLIENT_PREFIX, DEVELOPMENT_ACCOUNTS
 from shiftora.devnode.embedded import execution, params, views, wallet
@@ -81,14 +82,14 @@ class Methods:
         return hex(self._state(block).get_nonce(params.address(address, "the address")))
 
     def eth_getCode(self, address: object, block: object = None) -> str:
-        return views.data(self._state(block).get_code(params.address(address, "the address")))
+        return encode_hex(self._state(block).get_code(params.address(address, "the address")))
 
     def eth_getStorageAt(self, address: object, slot: object, block: object = None) -> str:
         where = params.address(address, "the address"), params.quantity(slot, "the slot")
         return views.word(self._state(block).get_storage(*where))
 
     def eth_call(self, call: object, block: object = None) -> str:
-        return views.data(execution.call(self._state(block), params.message(call)))
+        return encode_hex(execution.call(self._state(block), params.message(call)))
 
     def eth_estimateGas(self, call: object, block: object = "pending") -> str:
         header = self._header(block)
@@ -128,12 +129,12 @@ class Methods:
     # Writes
 
     def eth_sendRawTransaction(self, raw: object) -> str:
-        return views.data(
+        return encode_hex(
             self._blockchain.mine(params.data(raw, "the transaction")).transaction.hash
         )
 
     def eth_sendTransaction(self, request: object) -> str:
-        return views.data(
+        return encode_hex(
             self._blockchain.mine(wallet.sign(self._blockchain, request)).transaction.hash
         )
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from eth.vm.forks.prague.transactions import Authorization
 from eth_typing import Address
+from eth_utils.hexadecimal import encode_hex
 
 from shiftora.devnode.embedded.blockchain import GAS_LIMIT
 from shiftora.devnode.embedded.execution import EvmCall
@@ -125,4 +126,4 @@ def log_filter(query: dict[str, Any]) -> LogFilter:
 
 def _any_of(read: Callable[[object, str], bytes], value: object, name: str) -> set[str]:
     choices = value if isinstance(value, list) else [value]
-    return set() if None in choices else {"0x" + read(choice, name).hex() for choice in choices}
+    return set() if None in choices else {encode_hex(read(choice, name)) for choice in choices}

@@ -4,6 +4,7 @@ from typing import Any
 
 import rlp
 from eth.abc import SignedTransactionAPI
+from eth_utils.hexadecimal import encode_hex
 
 from shiftora.devnode.accounts import CHAIN_ID
 from shiftora.devnode.embedded.blockchain import Block, Executed
@@ -11,12 +12,8 @@ from shiftora.devnode.embedded.blockchain import Block, Executed
 Json = dict[str, Any]
 
 
-def data(value: bytes) -> str:
-    return "0x" + value.hex()
-
-
 def word(value: int) -> str:
-    return data(value.to_bytes(32))
+    return encode_hex(value.to_bytes(32))
 
 
 def block(shown: Block, full: bool) -> Json:
@@ -24,31 +21,32 @@ def block(shown: Block, full: bool) -> Json:
     body = [mined.transaction for mined in shown.mined]
     envelopes = [signed.encode() if signed.type_id else signed for signed in body]
     return {
-        "hash": data(header.hash),
-        "parentHash": data(header.parent_hash),
-        "sha3Uncles": data(header.uncles_hash),
-        "miner": data(header.coinbase),
-        "stateRoot": data(header.state_root),
-        "transactionsRoot": data(header.transaction_root),
-        "receiptsRoot": data(header.receipt_root),
-        "logsBloom": data(header.bloom.to_bytes(256)),
+        "hash": encode_hex(header.hash),
+        "parentHash": encode_hex(header.parent_hash),
+        "sha3Uncles": encode_hex(header.uncles_hash),
+        "miner": encode_hex(header.coinbase),
+        "stateRoot": encode_hex(header.state_root),
+        "transactionsRoot": encode_hex(header.transaction_root),
+        "receiptsRoot": encode_hex(header.receipt_root),
+        "logsBloom": encode_hex(header.bloom.to_bytes(256)),
         "difficulty": hex(header.difficulty),
         "number": hex(header.block_number),
         "gasLimit": hex(header.gas_limit),
         "gasUsed": hex(header.gas_used),
         "timestamp": hex(header.timestamp),
-        "extraData": data(header.extra_data),
-        "mixHash": data(header.mix_hash),
-        "nonce": data(header.nonce),
+        "extraData": encode_hex(header.extra_data),
+        "mixHash": encode_hex(header.mix_hash),
+        "nonce": encode_hex(header.nonce),
         "baseFeePerGas": hex(header.base_fee_per_gas),
-        "withdrawalsRoot": data(header.withdrawals_root),
+        "withdrawalsRoot": encode_hex(header.withdrawals_root),
         "blobGasUsed": hex(header.blob_gas_used),
         "excessBlobGas": hex(header.excess_blob_gas),
-        "parentBeaconBlockRoot": data(header.parent_beacon_block_root),
-        "requestsHash": data(header.requests_hash),
+        "parentBeaconBlockRoot": encode_hex(header.parent_beacon_block_root),
+        "requestsHash": encode_hex(header.requests_hash),
         "size": hex(len(rlp.encode([header, envelopes, [], []]))),
         "transactions": [
-            transaction(mined) if full else data(mined.transaction.hash) for mined in shown.mined
+            transaction(mined) if full else encode_hex(mined.transaction.hash)
+            for mined in shown.mined
         ],
         "uncles": [],
         "withdrawals": [],
@@ -61,13 +59,13 @@ def transaction(mined: Executed) -> Json:
         **_position(mined),
         **_parties(signed),
         **_typed_fields(signed),
-        "hash": data(signed.hash),
+        "hash": encode_hex(signed.hash),
         "chainId": hex(CHAIN_ID),
         "nonce": hex(signed.nonce),
         "gas": hex(signed.gas),
         "gasPrice": hex(mined.gas_price),
         "value": hex(signed.value),
-        "input": data(signed.data),
+        "input": encode_hex(signed.data),
         "r": hex(signed.r),
         "s": hex(signed.s),
     }
@@ -77,13 +75,13 @@ def receipt(mined: Executed) -> Json:
     return {
         **_position(mined),
         **_parties(mined.transaction),
-        "transactionHash": data(mined.transaction.hash),
+        "transactionHash": encode_hex(mined.transaction.hash),
         "status": hex(mined.succeeded),
         "cumulativeGasUsed": hex(mined.receipt.gas_used),
         "gasUsed": hex(mined.receipt.gas_used),
         "effectiveGasPrice": hex(mined.gas_price),
-        "contractAddress": data(mined.created) if mined.created else None,
-        "logsBloom": data(mined.receipt.bloom.to_bytes(256)),
+        "contractAddress": encode_hex(mined.created) if mined.created else None,
+        "logsBloom": encode_hex(mined.receipt.bloom.to_bytes(256)),
         "logs": logs(mined),
     }
 
@@ -92,11 +90,11 @@ def logs(mined: Executed) -> list[Json]:
     return [
         {
             **_position(mined),
-            "address": data(log.address),
+            "address": encode_hex(log.address),
             "topics": [word(topic) for topic in log.topics],
-            "data": data(log.data),
+            "data": encode_hex(log.data),
             "blockTimestamp": hex(mined.header.timestamp),
-            "transactionHash": data(mined.transaction.hash),
+            "transactionHash": encode_hex(mined.transaction.hash),
             "logIndex": hex(index),
             "removed": False,
         }
@@ -106,7 +104,7 @@ def logs(mined: Executed) -> list[Json]:
 
 def _position(mined: Executed) -> Json:
     return {
-        "blockHash": data(mined.header.hash),
+        "blockHash": encode_hex(mined.header.hash),
         "blockNumber": hex(mined.header.block_number),
         "transactionIndex": "0x0",
     }
@@ -115,8 +113,8 @@ def _position(mined: Executed) -> Json:
 def _parties(signed: SignedTransactionAPI) -> Json:
     return {
         "type": hex(signed.type_id or 0),
-        "from": data(signed.sender),
-        "to": data(signed.to) if signed.to else None,
+        "from": encode_hex(signed.sender),
+        "to": encode_hex(signed.to) if signed.to else None,
     }
 
 
@@ -125,7 +123,7 @@ def _typed_fields(signed: SignedTransactionAPI) -> Json:
         return {"v": hex(35 + 2 * CHAIN_ID + signed.y_parity)}  # EIP-155
     fields: Json = {"v": hex(signed.y_parity), "yParity": hex(signed.y_parity)}
     fields["accessList"] = [
-        {"address": data(address), "storageKeys": [word(slot) for slot in slots]}
+        {"address": encode_hex(address), "storageKeys": [word(slot) for slot in slots]}
         for address, slots in signed.access_list
     ]
     if signed.type_id >= 2:
@@ -135,7 +133,7 @@ def _typed_fields(signed: SignedTransactionAPI) -> Json:
         fields["authorizationList"] = [
             {
                 "chainId": hex(authorization.chain_id),
-                "address": data(authorization.address),
+                "address": encode_hex(authorization.address),
                 "nonce": hex(authorization.nonce),
                 "yParity": hex(authorization.y_parity),
                 "r": hex(authorization.r),
