@@ -17,6 +17,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.budgets import exit_on
 from shiftora.games.sudoku.generator import generate
 from shiftora.games.sudoku.grid import EMPTY_GRID, PEERS, UNITS, Grid
 from shiftora.games.sudoku.rules import Placement
@@ -128,7 +129,7 @@ async def load(name: str, puzzles: list[Moves], games: int) -> str:
 
 
 @click.command()
-@click.option("--no-broker", is_flag=True, help="Leave out the rabbitmq transport.")
+@click.option("--no-broker", is_flag=True, help="Leave out rabbitmq, and so miss its budget.")
 def main(no_broker: bool) -> None:
     names = [name for name in TRANSPORTS if not (no_broker and name == "rabbitmq")]
     puzzles = thirty_clue_puzzles(5)
@@ -137,19 +138,19 @@ def main(no_broker: bool) -> None:
             os.environ["SHIFTORA_BROKER"] = stack.enter_context(throwaway_broker()).url
         times = asyncio.run(entry_times(names, puzzles))
         print(f"Entering a 30-clue puzzle as moves\n{'bitmask':<9}{times['bitmask'] * 1e3:8.2f} ms")
-        missed = False
+        misses = ["rabbitmq: not measured"] if no_broker else []
         for name in names:
             peer, budget = BUDGETS[name]
             ratio = times[name] / times[peer]
-            missed |= ratio > budget
+            if ratio > budget:
+                misses.append(f"{name}: {ratio:.1f} times {peer}, over {budget}")
             print(f"{name:<9}{times[name] * 1e3:8.2f} ms {ratio:6.1f} x {peer} (budget {budget})")
         print("\nGames at once, each move logged; memory is Python's heap")
         print("transport games  median ms   p99 ms  moves/s  KiB a game  peak MiB")
         for name in names:
             for games in (10, 100):
                 print(asyncio.run(load(name, puzzles, games)), flush=True)
-    if missed:
-        raise SystemExit("a ratio is over its budget")
+    exit_on(misses)
 
 
 if __name__ == "__main__":

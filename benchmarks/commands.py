@@ -1,11 +1,13 @@
 """The command line: a review's round trips, and start-up beside importing web3.py."""
 
+import importlib.util
 import subprocess
 import sys
 import tempfile
 import time
 from typing import Any
 
+from benchmarks.budgets import exit_on
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.devnode.embedded.rpc import EmbeddedChain
 from shiftora.rpc.node import Node
@@ -37,13 +39,22 @@ def seconds(*arguments: str) -> float:
 
 
 def main() -> None:
-    print(f"A review takes {round_trips()} round trips (budget: at most 3)")
+    if not importlib.util.find_spec("web3"):
+        sys.exit("web3.py is not installed, so no budget was checked; run `make dev`")
     ours, peer = seconds("-m", "shiftora", "--help"), seconds("-c", "import web3")
-    print(f"shiftora --help {ours:.3f} s, importing web3.py {peer:.3f} s")
-    print(f"  {ours / peer:.2f} of the time (budget: at most 0.25)")
     with tempfile.TemporaryDirectory() as folder:
         rehearsal = seconds("-m", "shiftora", "rehearse", "--out", folder)
-    print(f"shiftora rehearse {rehearsal:.1f} s, {rehearsal / peer:.1f} times that import")
+    print(f"shiftora --help {ours:.3f} s, importing web3.py {peer:.3f} s")
+    misses = []
+    for what, measured, budget in (
+        ("Round trips for a review", round_trips(), 3),
+        ("shiftora --help, as a share of that import", ours / peer, 0.25),
+        ("Seconds for shiftora rehearse", rehearsal, 15),
+    ):
+        print(line := f"{what}: {measured:.3g} (budget: at most {budget})")
+        if measured > budget:
+            misses.append(line)
+    exit_on(misses)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ lib-sudoku is written in Rust. It is GPL, so it is no dependency; put it on the 
     pip install --target .tools/peer lib-sudoku==2.2.0
     PYTHONPATH=.tools/peer python -m benchmarks.solver
 
-Exits 1 if the sparse puzzles miss the speed budget or memory grows.
+Exits 1 if the peer is missing, if any set of puzzles misses the speed budget, or if memory grows.
 """
 
-import importlib
+import importlib.util
 import os
 import subprocess
 import sys
@@ -16,12 +16,15 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import ModuleType
 
+from benchmarks.budgets import exit_on
 from shiftora.games.chance import Chance
 from shiftora.games.sudoku.generator import DIFFICULTIES, generate
 from shiftora.games.sudoku.grid import Grid, line
 from shiftora.games.sudoku.solver import solutions
 
+PEER = "lib_sudoku"
 SPEED_BUDGET = 15
 GROWTH_BUDGET = 1.1
 SIZES = (10_000, 100_000)
@@ -62,11 +65,8 @@ def timed(solve: Callable[[Grid], Sequence[int]], puzzles: list[Grid]) -> tuple[
     return min(times) / len(puzzles) * 1e6, [tuple(solution) for solution in found]
 
 
-def speed_holds() -> bool:
-    try:
-        peer = importlib.import_module("lib_sudoku")
-    except ModuleNotFoundError:
-        peer = None
+def too_slow(peer: ModuleType) -> list[str]:
+    """The sets that miss the budget. The commands always prove, so that is what counts."""
     sets = {name: [generate(name, seed) for seed in range(200)] for name in DIFFICULTIES}
     sets["sparse"] = [sparse(seed) for seed in range(100)]
 
@@ -77,18 +77,17 @@ def speed_holds() -> bool:
         givens = sum(81 - puzzle.count(0) for puzzle in puzzles) / len(puzzles)
         solve, ours = timed(lambda puzzle: solutions(puzzle, limit=1)[0], puzzles)
         prove, _ = timed(lambda puzzle: solutions(puzzle)[0], puzzles)
-        row = f"{name:8}{givens:8.1f}{solve:8.0f}{prove:8.0f}"
-        if peer:
-            theirs, answers = timed(lambda puzzle: peer.solve(list(puzzle)), puzzles)
-            if answers != ours:
-                sys.exit(f"the solvers disagree on the {name} puzzles")
-            ratios[name] = theirs / prove
-            row += f"{theirs:8.0f}{theirs / solve:8.1f}{theirs / prove:8.1f}"
-        print(row)
-    if not peer:
-        print(f"\nlib-sudoku is not installed, so the speed budget was not checked.\n\n{__doc__}")
-        return True
-    return ratios["sparse"] >= SPEED_BUDGET
+        theirs, answers = timed(lambda puzzle: peer.solve(list(puzzle)), puzzles)
+        if answers != ours:
+            sys.exit(f"the solvers disagree on the {name} puzzles")
+        ratios[name] = theirs / prove
+        times = f"{solve:8.0f}{prove:8.0f}{theirs:8.0f}"
+        print(f"{name:8}{givens:8.1f}{times}{theirs / solve:8.1f}{ratios[name]:8.1f}")
+    return [
+        f"{name} puzzles: {ratio:.1f} times the peer's speed, not {SPEED_BUDGET}"
+        for name, ratio in ratios.items()
+        if ratio < SPEED_BUDGET
+    ]
 
 
 def peak_mib(collection: Path) -> float:
@@ -102,10 +101,10 @@ def peak_mib(collection: Path) -> float:
     return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def memory_holds() -> bool:
+def growing() -> list[str]:
     puzzles = [line(generate("easy", seed)) for seed in range(50)]
     print(f"Peak MiB of `sudoku check --json` for {SIZES[0]:,} and {SIZES[1]:,} puzzles.")
-    flat = True
+    misses = []
     with TemporaryDirectory() as folder:
         for name, (head, record, tail) in FORMATS.items():
             path, peaks = Path(folder, name), []
@@ -116,15 +115,18 @@ def memory_holds() -> bool:
                     file.write(tail)
                 peaks.append(peak_mib(path))
             print(f"{name:8}{peaks[0]:8.1f}{peaks[1]:8.1f}")
-            flat &= peaks[1] <= GROWTH_BUDGET * peaks[0]
-    return flat
+            if peaks[1] > GROWTH_BUDGET * peaks[0]:
+                misses.append(f"{name}: memory grows with the collection")
+    return misses
 
 
 def main() -> None:
+    if not importlib.util.find_spec(PEER):
+        sys.exit(f"lib-sudoku is not installed, so no budget was checked.\n\n{__doc__}")
     # Memory first: a child's peak starts at its parent's, which is smallest now.
-    flat = memory_holds()
+    misses = growing()
     print()
-    sys.exit(0 if speed_holds() and flat else 1)
+    exit_on(misses + too_slow(importlib.import_module(PEER)))
 
 
 if __name__ == "__main__":
