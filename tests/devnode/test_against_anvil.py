@@ -136,6 +136,66 @@ def test_a_refusal_has_the_same_code_reason_and_data(pair):
         assert str(ours) == str(theirs) == "execution reverted: tiles: stale state"
 
 
+def simulated(pair, call, block="latest"):
+    request = {"blockStateCalls": [{"calls": [{"from": DEV0.address, **call}]}]}
+    (ours,), (theirs,) = (n("eth_simulateV1", request, block) for n in (pair.ours, pair.theirs))
+    assert ours.keys() >= theirs.keys() - {"totalDifficulty"}
+    # anvil numbers the simulated block as the one that was named, and geth as the one after it.
+    assert int(ours["number"], 16) == int(theirs["number"], 16) + 1
+    apart = OWN | {"transactionHash", "blockNumber"}
+    return [without(apart, *block["calls"]) for block in (ours, theirs)]
+
+
+def test_simulations_agree_and_change_nothing(pair):
+    slide = "0x" + TILES.calldata(Action("slide", (8, 1, 1))).hex()
+    logs = []
+    for call in [
+        {"to": pair.at["tiles"], "data": slide},
+        {"to": pair.at["tiles"], "data": slide},
+        {"to": pair.at["forwarder"], "input": word(pair.at["logger"])},
+        {"to": pair.at["store"], "data": word(5)},
+        {"to": pair.at["store"]},
+        {"to": STRANGER, "value": "0x1"},
+    ]:
+        ours, theirs = simulated(pair, call)
+        assert (ours, ours["status"]) == (theirs, "0x1")
+        logs.append(len(ours["logs"]))
+    assert logs == [1, 1, 2, 0, 0, 0]
+    assert pair.agree("eth_blockNumber") == pair.blocks[-1]
+
+
+def test_a_simulation_may_follow_a_past_block(pair):
+    ours, theirs = simulated(pair, {"to": pair.at["store"]}, "0x9")
+    assert (ours, ours["returnData"]) == (theirs, word(7))
+
+
+def test_a_failed_simulation_is_a_result_with_an_error(pair):
+    stale = "0x" + TILES.calldata(Action("slide", (8, 1, 0))).hex()
+    ours, theirs = simulated(pair, {"to": pair.at["tiles"], "data": stale})
+    assert without({"error"}, ours) == without({"error"}, theirs)
+    # anvil words its errors in its own way; these are geth's codes.
+    reason = "execution reverted: tiles: stale state"
+    assert ours["error"] == {"code": 3, "message": reason, "data": theirs["returnData"]}
+    ours, theirs = simulated(pair, {"to": pair.at["store"], "data": word(5), "gas": hex(22_000)})
+    assert without({"error"}, ours) == without({"error"}, theirs)
+    assert (ours["status"], ours["error"]["code"]) == ("0x0", -32015)
+
+
+@pytest.mark.parametrize(
+    "simulation",
+    [
+        {"blockStateCalls": []},
+        {"blockStateCalls": [{"calls": [{}, {}]}]},
+        {"blockStateCalls": [{"calls": [{}]}, {}]},
+        {"blockStateCalls": [{"calls": [{}], "stateOverrides": {STRANGER: {"nonce": "0x1"}}}]},
+        {"blockStateCalls": [{"calls": [{}]}], "validation": True},
+    ],
+)
+def test_a_simulation_of_more_than_one_plain_call_is_refused(node, simulation):
+    with pytest.raises(NodeError, match="simulates one call, with no overrides"):
+        node("eth_simulateV1", simulation)
+
+
 def test_estimates_agree(pair):
     place = "0x" + SUDOKU.calldata(Action("place", (0, 3, 6, 1, 1))).hex()
     for call in [

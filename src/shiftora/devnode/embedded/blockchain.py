@@ -19,7 +19,7 @@ from eth_utils.exceptions import ValidationError
 
 from shiftora.devnode.accounts import CHAIN_ID, DEVELOPMENT_ACCOUNTS
 from shiftora.devnode.embedded import execution
-from shiftora.devnode.embedded.faults import InvalidParams, NotAllowed
+from shiftora.devnode.embedded.faults import InvalidParams, NotAllowed, RpcError
 
 GAS_LIMIT = 30_000_000
 _FIRST_BASE_FEE = 10**9
@@ -34,7 +34,8 @@ class Executed:
     header: BlockHeaderAPI
     transaction: SignedTransactionAPI
     receipt: ReceiptAPI
-    succeeded: bool
+    output: bytes
+    failure: RpcError | None
     gas_price: int
     created: Address | None
 
@@ -70,17 +71,18 @@ class Blockchain:
     def head(self) -> BlockHeaderAPI:
         return self.blocks[-1].header
 
-    def next_header(self) -> BlockHeaderAPI:
-        """The next block while it is still empty."""
+    def next_header(self, parent: BlockHeaderAPI | None = None) -> BlockHeaderAPI:
+        """The block after `parent`, or after the head, while it is still empty."""
+        parent = parent or self.head
         return PragueBlockHeader(
             difficulty=0,
-            block_number=BlockNumber(len(self.blocks)),
+            block_number=BlockNumber(parent.block_number + 1),
             gas_limit=GAS_LIMIT,
-            timestamp=max(int(time.time()), self.head.timestamp + 1),
+            timestamp=max(int(time.time()), parent.timestamp + 1),
             nonce=bytes(8),
-            base_fee_per_gas=calculate_expected_base_fee_per_gas(self.head),
-            parent_hash=self.head.hash,
-            state_root=self.head.state_root,
+            base_fee_per_gas=calculate_expected_base_fee_per_gas(parent),
+            parent_hash=parent.hash,
+            state_root=parent.state_root,
         )
 
     def state(self, header: BlockHeaderAPI) -> StateAPI:
@@ -106,27 +108,61 @@ class Blockchain:
         header = self.next_header()
         state = self.state(header)
         _check_terms(transaction, state)
-        computation, gas_used = execution.apply(state, _message(transaction))
-        status = b"\x01" if computation.is_success else b""
-        receipt = transaction.make_receipt(status, gas_used, computation.get_log_entries())
+        mined = _execute(header, state, transaction, _message(transaction))
         state.persist()
-        header = header.copy(
-            state_root=state.state_root,
-            transaction_root=make_trie_root_and_nodes([transaction])[0],
-            receipt_root=make_trie_root_and_nodes([receipt])[0],
-            bloom=receipt.bloom,
-            gas_used=gas_used,
-        )
-        created = None if transaction.to else computation.msg.storage_address
-        gas_price = state.get_gas_price(transaction)
-        mined = Executed(header, transaction, receipt, computation.is_success, gas_price, created)
         self.transactions[transaction.hash] = mined
-        self._append(Block(header, (mined,)))
+        self._append(Block(mined.header, (mined,)))
         return mined
+
+    def simulate(self, message: execution.EvmCall, parent: BlockHeaderAPI) -> Executed:
+        """Run a message in a block after `parent` that charges no fee and is not kept."""
+        header = self.next_header(parent).copy(base_fee_per_gas=0)
+        state = self.state(header)
+        unsigned = PragueTransactionBuilder.new_dynamic_fee_transaction(
+            chain_id=CHAIN_ID,
+            nonce=state.get_nonce(message.sender),
+            max_priority_fee_per_gas=0,
+            max_fee_per_gas=0,
+            gas=message.gas,
+            to=message.to,
+            value=message.value,
+            data=message.data,
+            access_list=message.access_list,
+            y_parity=0,
+            r=0,
+            s=0,
+        )
+        return _execute(header, state, unsigned, message)
 
     def _append(self, block: Block) -> None:
         self.blocks.append(block)
         self.blocks_by_hash[block.header.hash] = block
+
+
+def _execute(
+    header: BlockHeaderAPI,
+    state: StateAPI,
+    transaction: SignedTransactionAPI,
+    message: execution.EvmCall,
+) -> Executed:
+    computation, gas_used = execution.apply(state, message)
+    status = b"\x01" if computation.is_success else b""
+    receipt = transaction.make_receipt(status, gas_used, computation.get_log_entries())
+    return Executed(
+        header.copy(
+            state_root=state.make_state_root(),
+            transaction_root=make_trie_root_and_nodes([transaction])[0],
+            receipt_root=make_trie_root_and_nodes([receipt])[0],
+            bloom=receipt.bloom,
+            gas_used=gas_used,
+        ),
+        transaction,
+        receipt,
+        output=computation.output,
+        failure=execution.failure(computation),
+        gas_price=state.get_gas_price(transaction),
+        created=None if message.to else computation.msg.storage_address,
+    )
 
 
 def _decode(raw: bytes) -> SignedTransactionAPI:

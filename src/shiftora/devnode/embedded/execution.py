@@ -118,14 +118,20 @@ def _check_gas(message: EvmCall) -> None:
 
 
 def _succeeded(computation: ComputationAPI) -> ComputationAPI:
+    if error := failure(computation):
+        raise error
+    return computation
+
+
+def failure(computation: ComputationAPI) -> RpcError | None:
     if computation.is_success:
-        return computation
+        return None
     if isinstance(computation.error, Revert):
         output = computation.output
-        raise RpcError(REVERTED, "execution reverted" + _reason(output), output)
+        return RpcError(REVERTED, "execution reverted" + _reason(output), output)
     if isinstance(computation.error, OutOfGas):
-        raise NotAllowed(f"out of gas: {computation.error}")
-    raise NotAllowed(f"execution failed: {computation.error}")
+        return NotAllowed(f"out of gas: {computation.error}")
+    return NotAllowed(f"execution failed: {computation.error}")
 
 
 def _reason(output: bytes) -> str:

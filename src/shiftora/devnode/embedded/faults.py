@@ -8,6 +8,7 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 REJECTED = -32000
+SIMULATION_HALTED = -32015
 REVERTED = 3
 
 
@@ -17,11 +18,12 @@ class RpcError(Exception):
         self.code = code
         self.data = data
 
+    def as_json(self) -> dict[str, object]:
+        data = {} if self.data is None else {"data": encode_hex(self.data)}
+        return {"code": self.code, "message": str(self), **data}
+
     def response(self, request_id: object = None) -> dict[str, object]:
-        error = {"code": self.code, "message": str(self)}
-        if self.data is not None:
-            error["data"] = encode_hex(self.data)
-        return {"jsonrpc": "2.0", "id": request_id, "error": error}
+        return {"jsonrpc": "2.0", "id": request_id, "error": self.as_json()}
 
 
 class InvalidParams(RpcError):

@@ -95,6 +95,10 @@ class Methods:
         header = self._header(block)
         return hex(execution.estimate(lambda: self._blockchain.state(header), params.message(call)))
 
+    def eth_simulateV1(self, request: object, block: object = None) -> list[Json]:
+        call, parent = params.single_call(request), self._require(block).header
+        return [views.simulation(self._blockchain.simulate(call, parent))]
+
     # Fees
 
     def eth_gasPrice(self) -> str:

@@ -88,6 +88,16 @@ def message(value: object) -> EvmCall:
     )
 
 
+def single_call(value: object) -> EvmCall:
+    """The one call of a simulation. Any option that would change its result is refused."""
+    request = fields(value, "the simulation")
+    blocks = each(fields, request.pop("blockStateCalls", None), "blockStateCalls")
+    calls = [call for block in blocks for call in each(fields, block.pop("calls", []), "calls")]
+    if len(blocks) != 1 or len(calls) != 1 or any([*request.values(), *blocks[0].values()]):
+        raise InvalidParams("this chain simulates one call, with no overrides or options")
+    return message(calls[0])
+
+
 def _access(value: object, name: str) -> tuple[Address, list[int]]:
     entry = fields(value, name)
     slots = each(hash32, entry.get("storageKeys"), "storageKeys")

@@ -8,6 +8,7 @@ from eth_utils.hexadecimal import encode_hex
 
 from shiftora.devnode.accounts import CHAIN_ID
 from shiftora.devnode.embedded.blockchain import Block, Executed
+from shiftora.devnode.embedded.faults import REVERTED, SIMULATION_HALTED
 
 Json = dict[str, Any]
 
@@ -76,7 +77,7 @@ def receipt(mined: Executed) -> Json:
         **_position(mined),
         **_parties(mined.transaction),
         "transactionHash": encode_hex(mined.transaction.hash),
-        "status": hex(mined.succeeded),
+        "status": hex(mined.failure is None),
         "cumulativeGasUsed": hex(mined.receipt.gas_used),
         "gasUsed": hex(mined.receipt.gas_used),
         "effectiveGasPrice": hex(mined.gas_price),
@@ -100,6 +101,20 @@ def logs(mined: Executed) -> list[Json]:
         }
         for index, log in enumerate(mined.receipt.logs)
     ]
+
+
+def simulation(run: Executed) -> Json:
+    """The block that would hold the call, with the call's own result."""
+    call: Json = {
+        "status": hex(run.failure is None),
+        "returnData": encode_hex(run.output),
+        "gasUsed": hex(run.receipt.gas_used),
+        "logs": logs(run),
+    }
+    if run.failure:
+        code = REVERTED if run.failure.code == REVERTED else SIMULATION_HALTED
+        call["error"] = run.failure.as_json() | {"code": code}
+    return {**block(Block(run.header, (run,)), full=False), "calls": [call]}
 
 
 def _position(mined: Executed) -> Json:
