@@ -38,6 +38,8 @@ FAULTS = {
     "record cut off": (text(f"9f3a {EASY}", f"a17c {HARD[:20]}"), 2, "this has 20"),
     "letter in a line": (text(EASY, HARD[:4] + "O" + HARD[5:]), 2, "'O' in place 5"),
     "question mark in a line": (text(EASY, HARD[:40] + "?" + HARD[41:]), 2, "'?' in place 41"),
+    "dot after dots for blanks": (f"Try {HARD.replace('0', '.')}.", 1, "this has 82"),
+    "labels out of order": (text(*(f"Row {9 - n}: {r}" for n, r in enumerate(ROWS))), 1, "'r9'"),
     "two puzzles on a line": (f"{EASY} {HARD}", 1, "more than one grid"),
     "broken puzzle by its solution": (f"{HARD[1:]},{HARD_SOLVED}", 1, "this has 80"),
     "leading zeros lost": (
@@ -63,6 +65,9 @@ FAULTS = {
     "4 by 4": (text("1 . . 4", ". 4 1 .", "2 . . 3", ". 3 2 ."), 1, "this line has 4"),
     "ten in a csv": (with_row(CSV, 1, ",,10,,,,,,1"), 2, "'10' in place 3"),
     "spreadsheet error": (with_row(CSV, 0, "#VALUE!" + CSV[0][1:]), 1, "'#VALUE!' in place 1"),
+    "division by zero": (with_row(CSV, 0, "#DIV/0!" + CSV[0][1:]), 1, "'#DIV/0!' in place 1"),
+    "letter in a labelled row": ("Row 1: 50009q070", 1, "'q' in place 6"),
+    "hashes for blanks": (f"Row 1: {rows(HARD, '#', ' ')[0]}", 1, "'#' in place 2"),
     "short csv row": (with_row(CSV, 1, ",,4,,,,,1"), 2, "this line has 8"),
     "long csv row": (with_row(CSV, 0, "5,,,,,9,6,,7,"), 1, "10 cells, and others have 9"),
     "ten csv columns": (text(*(f"{row},3" for row in CSV)), 1, "9 columns, and this one has 10"),
@@ -114,6 +119,36 @@ def test_a_broken_file_is_refused_with_its_line_and_cause(name):
         puzzles_in(content)
     assert str(refused.value).startswith(f"line {line}: ")
     assert cause in str(refused.value)
+
+
+WITH_BLANK = {
+    "line": lambda blank: HARD.replace("0", blank),
+    "line among words": lambda blank: f"Puzzle: {HARD.replace('0', blank)} (hard)",
+    "81 words": lambda blank: " ".join(rows(HARD, blank, " ")),
+    "rows": lambda blank: text(*rows(HARD, blank)),
+    "spaced rows": lambda blank: text(*rows(HARD, blank, " ")),
+    "labelled rows": lambda blank: text(*(f"Zeile: {row}" for row in rows(HARD, blank, " "))),
+    "csv": lambda blank: text(*rows(HARD, blank, ",")),
+    "markdown": lambda blank: text(*(f"| {row} |" for row in rows(HARD, blank, " | "))),
+    "json rows": lambda blank: json.dumps(matrix(HARD, -1 if blank == "-1" else blank)),
+    "json cells": lambda blank: json.dumps([digit.replace("0", blank) for digit in HARD]),
+    "json row strings": lambda blank: json.dumps(rows(HARD, blank)),
+}
+
+
+@pytest.mark.parametrize("blank", ["?", "-1", "o", "□", "+"])
+@pytest.mark.parametrize("layout", WITH_BLANK)
+def test_an_unknown_blank_is_named_though_a_good_puzzle_follows(layout, blank):
+    with pytest.raises(BadInput) as refused:
+        puzzles_in(text(WITH_BLANK[layout](blank), json.dumps(EASY)))
+    assert str(refused.value).startswith(f"line 1: {blank!r} in place 2 is neither")
+
+
+@pytest.mark.parametrize("between", ["", " "])
+@pytest.mark.parametrize("line", ["Zeile 1: {}", "{} (row)", "<td>{}</td>", "add('{}');", "`{}`"])
+def test_rows_among_other_text_are_refused_and_never_passed_over(line, between):
+    with pytest.raises(BadInput, match="line 2: a grid seems to start here"):
+        puzzles_in(text("Monday", *map(line.format, rows(HARD, "0", between)), "Tuesday", EASY))
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,26 @@ HOLDING_HARD = {
         "  1 2 3 4 5 6 7 8 9",
         *(f"{a} {row}" for a, row in zip("ABCDEFGHJ", rows(HARD, ".", " "), strict=True)),
     ),
+    **{
+        f"rows labelled {label!r}": text(
+            *(label.format(n) + row for n, row in enumerate(rows(HARD, "0", between), 1))
+        )
+        for label, between in [
+            ("Row {}: ", ""),
+            ("row{} = ", " "),
+            ("Line {} ", ""),
+            ("R{}. ", " "),
+            ("{}. ", ""),
+            ("Row {}:", ", "),
+        ]
+    },
+    "rows in a reply": text("On Monday you wrote:", *(f"> {row}" for row in rows(HARD)), "Thanks"),
+    "drawing quoted twice": text(*(f"> > {row}" for row in drawn(HARD, "###|###|###", "-" * 11))),
+    "tsv in a reply": text(*(f"> {row}" for row in rows(HARD, "", "\t"))),
+    "line that ends a sentence": f"Try {HARD}. It is hard!",
+    "line that ends an exclamation": f'"Try {HARD.replace("0", "x")}!"',
+    "line under a few long numbers": text(*(f"order 12345678{n}" for n in range(6)), HARD),
+    "line under a long list of dates": text(*["2024-05-01 rated 7.2 by 12 players"] * 20, HARD),
     "rules of nine dashes": text(*drawn(HARD, "#########", "-" * 9)),
     "dashes for blanks and rules": text(*drawn(HARD, "###|###|###", "---|---|---", "-")),
     "rows with comments": text(*drawn(HARD, "#########  // 1 of 9")),
@@ -146,6 +166,13 @@ HOLDING_OTHERS = {
         [EMPTY_TOP_ROW],
     ),
     "grids back to back": (text(*rows(HARD), *rows(EASY)), [HARD, EASY]),
+    "labelled rows, then plain ones": (
+        text(
+            "One", *(f"Row {n}: {row}" for n, row in enumerate(rows(HARD), 1)), "Two", *rows(EASY)
+        ),
+        [HARD, EASY],
+    ),
+    "grids with long numbers for titles": (text(*["No. 123456789 of May", HARD] * 9), [HARD] * 9),
     "grids between rules": (text(*rows(HARD), "========", *rows(EASY)), [HARD, EASY]),
     "csv grids": (text(*CSV, ",,,,,,,,", *rows(EASY, "", ",")), [HARD, EASY]),
     "csv grids with empty rows": (

@@ -1,6 +1,8 @@
 """Getting puzzles from a file or from text, and judging them."""
 
 import io
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,7 +23,7 @@ MAX_PIPED_BYTES = 256 * _MIB
 
 
 def load_puzzle(source: str | Path, index: int | None = None) -> Grid:
-    """One puzzle from a file, or from standard input for "-". `index` counts from 1."""
+    """One puzzle from a file, from standard input for "-", or typed out. `index` counts from 1."""
     with _opened(source) as file, _naming(source):
         return _chosen(read(file), index).grid
 
@@ -84,9 +86,12 @@ def _chosen(puzzles: Iterator[Puzzle], index: int | None) -> Puzzle:
 @contextmanager
 def _opened(source: str | Path) -> Iterator[IO[bytes]]:
     """The source as a seekable file within the size limits."""
+    if _is_typed_out(source):
+        yield io.BytesIO(str(source).encode(errors="replace"))
+        return
     with ExitStack() as stack:
         with _naming(source):
-            path = None if str(source) == "-" else Path(source)
+            path = None if str(source) == "-" else Path(source).expanduser()
             file: IO[bytes] = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
             if not (path and path.is_file()):
                 copy = stack.enter_context(SpooledTemporaryFile(_MIB))
@@ -95,6 +100,13 @@ def _opened(source: str | Path) -> Iterator[IO[bytes]]:
             elif path.stat().st_size > MAX_FILE_BYTES:
                 raise BadInput(f"it is over the limit of {MAX_FILE_BYTES // _MIB:,} MiB; split it")
         yield file
+
+
+def _is_typed_out(source: str | Path) -> bool:
+    """Whether this is a puzzle, whole or damaged, where a file's name was expected."""
+    cells = re.sub(r"[\s,;|/]", "", str(source))
+    like_cells = len(cells) >= 60 and 10 * len(re.findall(r"[0-9.xX_*?-]", cells)) >= 9 * len(cells)
+    return like_cells and not os.path.lexists(source)  # Path raises for a name that is too long
 
 
 def _copy_within_limit(pipe: IO[bytes], copy: IO[bytes]) -> None:
@@ -111,6 +123,7 @@ def _copy_within_limit(pipe: IO[bytes], copy: IO[bytes]) -> None:
 @contextmanager
 def _naming(source: str | Path) -> Iterator[None]:
     name = "standard input" if str(source) == "-" else source
+    name = "the puzzle" if _is_typed_out(source) else name
     try:
         yield
     except OSError as error:

@@ -10,6 +10,7 @@ LONGEST = 2**16
 """The most characters in a line of text, or in a JSON value."""
 BLANKS = "0.xX_*-"
 SYMBOLS = frozenset("123456789" + BLANKS)
+ROW_LABEL = re.compile(r"^ *(?:row|line|r) ?([0-9])(?: *[:=]|\. |(?= ))", re.IGNORECASE)
 
 _VALUES = bytes.maketrans(f"123456789{BLANKS} ".encode(), bytes([*range(1, 10), *[0] * 8]))
 _LINE = re.compile(r"[0-9.xX_*-]{81}")
@@ -67,12 +68,24 @@ def damage(word: str) -> str | None:
     if len(word) < 30 or sum(map(str.isdigit, word)) < 4:
         return None
     strays = [character for character in word if character not in SYMBOLS]
+    if cause := unknown_blank(word):
+        return cause
     if not strays:
         lost_zeros = len(word) < 81 and word.isdigit() and word[0] != "0"
         advice = "; a spreadsheet may have dropped its leading zeros" if lost_zeros else ""
         return f"a puzzle has 81 cells, and this has {len(word)}{advice}"
     if 10 * len(strays) < len(word) or (len(word) == 81 and len(set(strays)) <= 3):
         return not_a_cell(strays[0], word.index(strays[0]))
+    return None
+
+
+def unknown_blank(text: str) -> str | None:
+    """The cause, if a row or a grid would be whole but for one mark, such as ? or -1."""
+    mark = r"[^\s,;|]" if re.search("-[^1]", text) else r"-1|[^\s,;|]"
+    marks = re.findall(mark, ROW_LABEL.sub("", text))
+    strays = set(marks) - SYMBOLS
+    if len(marks) in (9, 81) and len(strays) == 1 and any(map(str.isdigit, marks)):
+        return not_a_cell(stray := strays.pop(), marks.index(stray))
     return None
 
 

@@ -15,6 +15,7 @@ from shiftora.games.sudoku.reader.cells import (
     quoted,
     symbol,
     to_grid,
+    unknown_blank,
     whole_grid,
 )
 from shiftora.games.sudoku.reader.json_tokens import Token, tokens
@@ -153,23 +154,23 @@ def _scalar(token: Token) -> Puzzle | Token:
 
 def _assembled(line: int, items: list[_Cells | Token]) -> Puzzle | _Cells | None:
     """What an array's items make: a grid, something like a row, or nothing of interest."""
+    values = [item.text.strip() for item in items if isinstance(item, Token)]
+    if len(values) in (9, 81) and (cause := unknown_blank(",".join(values))):
+        raise fault(line, cause)
     rows = [row for item in items if (row := _as_row(item))]
-    dates_or_ids = all(isinstance(item, Token) for item in items) and all(
-        len(row.values) != 9 for row in rows
-    )
-    if len(rows) >= 4 and 2 * len(rows) > len(items) and not dates_or_ids:
-        for item in items:
-            _require_cells(_as_row(item) or _Cells([], item.line), 9, "row")
-        if len(rows) != 9:
-            raise fault(line, f"a grid has 9 rows, and the one that starts here has {len(rows)}")
+    dates_or_ids = len(values) == len(items) and all(len(row.values) != 9 for row in rows)
+    is_grid = len(rows) >= 4 and 2 * len(rows) > len(items) and not dates_or_ids
+    for item in items if is_grid else ():
+        _require_cells(_as_row(item) or _Cells([], item.line), 9, "row")
+    if is_grid and len(rows) == 9:
         return _puzzle(_Cells([value for row in rows for value in row.values], line))
-    if any(isinstance(item, _Cells) and len(item.values) == 9 for item in items):
+    if is_grid or any(isinstance(item, _Cells) and len(item.values) == 9 for item in items):
         raise fault(line, f"a grid has 9 rows, and the one that starts here has {len(rows)}")
 
-    cells = _Cells([item.text.strip() for item in items if isinstance(item, Token)], line)
-    if len(cells.values) < 4 or 2 * sum(symbol(v) is not None for v in cells.values) <= len(items):
+    if len(values) < 4 or 2 * sum(symbol(value) is not None for value in values) <= len(items):
         return None
-    if len(cells.values) < 30:
+    cells = _Cells(values, line)
+    if len(values) < 30:
         return cells
     _require_cells(cells, 81, "puzzle")
     return _puzzle(cells)
@@ -179,12 +180,9 @@ def _as_row(item: _Cells | Token) -> _Cells | None:
     if isinstance(item, _Cells):
         return item
     text = item.text if len(item.text) == 9 else re.sub("[ ,|]", "", item.text)
-    if (
-        7 <= len(text) <= 11
-        and sum(character not in SYMBOLS for character in text.replace(" ", "")) < 2
-    ):
-        return _Cells([character.strip() for character in text], item.line)
-    return None
+    strays = sum(character not in SYMBOLS for character in text.replace(" ", ""))
+    like_row = 7 <= len(text) <= 11 and strays < 2
+    return _Cells([character.strip() for character in text], item.line) if like_row else None
 
 
 def _require_cells(cells: _Cells, count: int, what: str) -> None:

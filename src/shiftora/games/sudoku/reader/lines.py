@@ -19,6 +19,8 @@ from shiftora.games.sudoku.reader.cells import (
 )
 
 _WORD = re.compile(r"""[0-9],[0-9]+E\+[0-9]+|[^\s,;:|/=?&#'"`<>()\[\]{}]+""")
+_SENTENCE_END = re.compile(r"(?<![\w.*-])([\w*-]{81})[.!](?![\w.*-])")
+"""Where dots are blanks, one more may as well be a cell too many, so it stays."""
 _PLACED = re.compile(r"\+[1-9]")
 
 
@@ -28,13 +30,12 @@ def on_line(number: int, text: str) -> Puzzle | None:
         text = ":".join(
             _PLACED.sub(".", part) if len(part) > 81 else part for part in text.split(":")
         )
-    words = _WORD.findall(text)
+    words = _WORD.findall(_SENTENCE_END.sub(r"\1", text))
     grids = [("", Puzzle(grid, number)) for word in words if (grid := whole_grid(word))]
     if not grids and (grid := whole_grid(text) or _cell_to_a_field(text)):
         return Puzzle(grid, number)
-    if len(text) == 81 and "?" in text:  # an unknown cell, not the start of a link's query
-        words = [text]
-    return _only_puzzle(number, grids, words)
+    unknown = [word for word in text.split() if len(word) == 81 and "?" in word]  # not a link's
+    return _only_puzzle(number, grids, unknown + words)
 
 
 def _cell_to_a_field(text: str) -> Grid | None:

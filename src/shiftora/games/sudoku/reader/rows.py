@@ -4,11 +4,18 @@ import csv
 import re
 from typing import NamedTuple
 
-from shiftora.games.sudoku.reader.cells import SYMBOLS, fault, not_a_cell, symbol
+from shiftora.games.sudoku.reader.cells import (
+    ROW_LABEL,
+    SYMBOLS,
+    fault,
+    not_a_cell,
+    symbol,
+    unknown_blank,
+)
 
 _LABEL = re.compile(r"(?i:r|row ?)[0-9]|[A-Ja-j]")
 
-_BAR = re.compile("(?<![A-W])!|[\u00a6\u2502\u2503\u2551]")
+_BAR = re.compile("(?<![A-W])(?<!/0)!|[\u00a6\u2502\u2503\u2551]")
 _CODE = re.compile(r"^\s*\w+ *= *(?=[\[{(])|[\[\]{}()]")
 _SPACING = re.compile(r"""[\s|:,;/+'"]+""")
 _BOX_WITH_SPACES = re.compile(r"(.)(.)(.)| (.) (.) (.) | (.)  (.)  (.) ")
@@ -43,7 +50,7 @@ class Row(NamedTuple):
 
 def row_of(number: int, text: str) -> Row | None:
     """The row on a line. None for a title or a border; a fault for what is nearly a row."""
-    plain = _BAR.sub("|", _CODE.sub("", text))
+    plain = ROW_LABEL.sub(r"r\1 ", _BAR.sub("|", _CODE.sub("", text)))
     for delimiter in ",;\t|":
         if plain.count(delimiter) >= 8 and (row := _delimited(number, plain, delimiter)):
             return row
@@ -62,11 +69,7 @@ def _delimited(number: int, text: str, delimiter: str) -> Row | None:
     fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     fields = [field.strip().strip("'") for field in fields]
     symbols = [symbol(field) for field in fields]
-    strays = [
-        index
-        for index, field in enumerate(fields)
-        if symbols[index] is None and not _beside_cells(index, fields)
-    ]
+    strays = [at for at, cell in enumerate(symbols) if cell is None and not _is_aside(at, fields)]
     if len(fields) >= 9 and not strays:
         return Row(number, [cell or field for cell, field in zip(symbols, fields, strict=True)])
     words = sum(any(map(str.isalpha, fields[index])) for index in strays)
@@ -75,7 +78,7 @@ def _delimited(number: int, text: str, delimiter: str) -> Row | None:
     return None
 
 
-def _beside_cells(index: int, fields: list[str]) -> bool:
+def _is_aside(index: int, fields: list[str]) -> bool:
     """A row's label, or a remark after it."""
     if index >= 9:
         return re.search(r"[^\W\d]{2}", fields[index]) is not None
@@ -90,8 +93,8 @@ def _drawn(text: str) -> list[str] | None:
         return symbols
     if cells := _nine_cells(words):
         return cells
-    labelled = words and (_LABEL.fullmatch(words[0]) or re.fullmatch("[0-9]", words[0]))
-    return [words[0], *cells] if labelled and (cells := _nine_cells(words[1:])) else None
+    labelled = words and (_LABEL.fullmatch(words[0]) or re.fullmatch(r"[0-9]\.?", words[0]))
+    return [words[0].strip("."), *cells] if labelled and (cells := _nine_cells(words[1:])) else None
 
 
 def _nine_cells(words: list[str]) -> list[str] | None:
@@ -117,6 +120,8 @@ def _near_miss(text: str) -> str | None:
     nearly_empty = set(cells) == {"."} and len(cells) in (8, 10, 80, 82)
     if not (nearly_empty or any(map(str.isdigit, cells))) or _NUMBERING.fullmatch(text):
         return None
+    if cause := unknown_blank(text) or unknown_blank(cells):
+        return cause
     strays = [character for character in cells if character not in SYMBOLS]
     if not strays:
         if len(words) == 9 and cells.isdigit() and len(cells) > 11:
@@ -126,8 +131,6 @@ def _near_miss(text: str) -> str | None:
         if count == 9:
             return "these nine cells are spaced unevenly, so it is not clear that they are a row"
         return f"a row has 9 cells and a puzzle has 81, but this line has {count}"
-    one_by_one = len(words) == len(cells) == 9
     wordless = not any(map(str.isalpha, strays)) and len(cells) in (9, 81)
-    if one_by_one or wordless or (len(words) in (1, 3) and len(cells) == 9 and len(strays) == 1):
-        return not_a_cell(strays[0], cells.index(strays[0]))
-    return None
+    one_by_one = len(words) == len(cells) == 9
+    return not_a_cell(strays[0], cells.index(strays[0])) if wordless or one_by_one else None

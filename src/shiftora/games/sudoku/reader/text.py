@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from shiftora.games.sudoku.reader import names
-from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle, fault
+from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle, fault, unknown_blank
 from shiftora.games.sudoku.reader.grids import Grids
 from shiftora.games.sudoku.reader.lines import Table, on_line
 from shiftora.games.sudoku.reader.rows import row_of
@@ -17,12 +17,20 @@ _SECTION = re.compile(r"\s*\[([A-Za-z ]+)\]\s*")
 _PROGRESS_SECTIONS = {"state", "pencilmarks", "colours", "colors", "solution"}  # SadMan's
 _CUT_SHORT = re.compile(r"(?<![\w.])(?=\.*[0-9])[0-9.]{15,}(?!\w)")
 """In a title this could be any long number; among one-line puzzles it is the start of another."""
+_QUOTING = re.compile(r"^( *>)+ ?")
+_MARK = r"(?:[0-9xXoO_]|[^\w\s,;|:=/\\'\"`<>()\[\]{}])"
+_LIKE_ROWS = re.compile(
+    rf"(?<!\w)(?<!{_MARK})(?:(?:{_MARK}{{9}})+|{_MARK}{{3}}(?:[\s,;|/]+{_MARK}{{3}}){{2}}"
+    rf"|(?:-1|{_MARK})(?:[\s,;|]+(?:-1|{_MARK})){{8}})(?!\w|{_MARK})"
+)
+"""Cells by the nine, whatever stands around them and whatever their blanks are."""
 _LOOKALIKES = str.maketrans({"\u00b7": ".", "\u200b": None, "\ufeff": None})
 
 
 def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
     lines = ((number, _plain(number, text)) for number, text in enumerate(pieces, 1))
     grids, table, heading, one_to_a_line = Grids(), None, "", False
+    unread: list[tuple[int, str]] = []  # what was like rows in the words since the last puzzle
 
     def unless_solution(puzzles: Iterator[Puzzle]) -> Iterator[Puzzle]:
         return (p for p in puzzles if 0 in p.grid or not names.mentions_solution(heading))
@@ -39,18 +47,23 @@ def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
                 table = Table.headed(text) or table
             continue
 
-        text = _TRAILING_COMMENT.sub("", text)
+        text = text if " #" in text and unknown_blank(text) else _TRAILING_COMMENT.sub("", text)
         if puzzle := on_line(number, text):
-            one_to_a_line = True
+            one_to_a_line, unread = True, []
             yield from unless_solution(grids.close())
             if 0 in puzzle.grid or not names.mentions_solution(heading + text):
                 yield puzzle
         elif row := row_of(number, text):
+            unread = []
             yield from unless_solution(grids.add(row))
         elif one_to_a_line and (stump := _CUT_SHORT.search(text)):
             raise fault(number, f"a puzzle has 81 cells, and this has {len(stump[0])}")
         elif any(map(str.isalnum, text)):
             yield from unless_solution(grids.close())
+            unread += [(number, run) for run in _LIKE_ROWS.findall(text) if re.search("[0-9]", run)]
+            if sum(len(re.findall(_MARK, run)) for _, run in unread) >= 7 * 9:
+                beside = "a grid seems to start here, but more than cells stands on its lines"
+                raise fault(unread[0][0], unknown_blank(unread[0][1]) or beside)
             table = Table.headed(text) or table
             # A numbered heading, like "Grid 02", stays under the last plain one, like "Solutions".
             if names.mentions_solution(text) or not any(map(str.isdigit, text)):
@@ -70,7 +83,8 @@ def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 
 
 def _plain(number: int, line: str) -> str:
-    """With full-width digits, no-break spaces and an ellipsis as their ASCII."""
+    """Less a mail's quoting, and with full-width digits, no-break spaces and ellipses in ASCII."""
     if len(text := line.removesuffix("\n")) > LONGEST:
         raise fault(number, f"the line is longer than {LONGEST:,} characters")
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    return _QUOTING.sub("", text)
