@@ -10,10 +10,10 @@ from typing import Any
 from benchmarks.budgets import exit_on
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.devnode.embedded.rpc import EmbeddedChain
+from shiftora.games.tiles.intents import Reset
 from shiftora.rpc.node import Node
 from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.local_chain import deployed
-from shiftora.workflows.write import intents
 from shiftora.workflows.write.review import review
 
 
@@ -25,7 +25,7 @@ def round_trips() -> int:
         return chain.handle(payload)
 
     deployment = Deployment(Node(counted, "memory"), deployed(chain).manifest)
-    review(deployment, DEVELOPMENT_ACCOUNTS[0].address, intents.reset())
+    review(deployment, DEVELOPMENT_ACCOUNTS[0].address, Reset())
     return len(payloads)
 
 

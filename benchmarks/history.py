@@ -7,13 +7,14 @@ import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
+from eth_utils.hexadecimal import encode_hex
 from web3 import Web3
 from web3._utils.method_formatters import log_entry_formatter
 
-from shiftora.builds.registry import CONTRACTS, artifact
-from shiftora.evidence.document import to_hex
+from checks import words
+from checks.games import SUDOKU, TILES
+from shiftora.builds.registry import current_build, current_builds
 from shiftora.evidence.manifest import Deployed, Manifest
-from shiftora.games import GAMES, SUDOKU, TILES
 from shiftora.games.game import Action
 from shiftora.games.sudoku.grid import conflicting_peer
 from shiftora.games.tiles.rules import NEIGHBOURS
@@ -23,6 +24,7 @@ from shiftora.workflows.history.history import history
 
 ACCOUNT = "0x" + "11" * 20
 ADDRESSES = {"ShiftoraTiles": "0x" + "22" * 20, "Sudoku": "0x" + "33" * 20}
+GAMES = {game.name: game for game in (TILES, SUDOKU)}
 
 
 class RecordedChain:
@@ -39,8 +41,8 @@ class RecordedChain:
             self.logs.append(
                 {
                     "address": ADDRESSES[game.contract],
-                    "topics": list(map(to_hex, event.topics)),
-                    "data": to_hex(event.data),
+                    "topics": list(map(encode_hex, event.topics)),
+                    "data": encode_hex(event.data),
                     "blockNumber": hex(block),
                     "logIndex": "0x0",
                     "transactionIndex": "0x0",
@@ -60,10 +62,10 @@ class RecordedChain:
             case "eth_getBlockByNumber":
                 return {"number": hex(len(self.logs)), "gasLimit": "0x0"}
             case "eth_getCode":
-                return to_hex(artifact(games[first].contract).runtime_code)
+                return encode_hex(current_build(games[first].contract).runtime_code)
             case "eth_call":
                 game = games[first["to"]]
-                return to_hex(game.encode_state(self.states[game.name]))
+                return encode_hex(words.encode_state(self.states[game.name]))
             case "eth_getLogs":
                 logs = self.logs[int(first["fromBlock"], 16) : int(first["toBlock"], 16) + 1]
                 return [log for log in logs if log["address"] == first["address"]]
@@ -84,8 +86,10 @@ def _legal_action(game: str, state: Any, chance: random.Random) -> Action:
 
 def ours(chain: RecordedChain) -> None:
     contracts = {
-        name: Deployed(address=ADDRESSES[name], runtime_hash=artifact(name).runtime_hash, block=0)
-        for name in CONTRACTS
+        name: Deployed(
+            address=ADDRESSES[name], runtime_hash=current_build(name).runtime_hash, block=0
+        )
+        for name in current_builds()
     }
     manifest = Manifest(chain_id=1, contracts=contracts)
     found = history(Deployment(Node(chain, "memory"), manifest), ACCOUNT)
@@ -94,7 +98,7 @@ def ours(chain: RecordedChain) -> None:
 
 def web3_decoder(chain: RecordedChain) -> Callable[[], object]:
     """`process_log` alone: the logs are formatted, and each event is looked up, beforehand."""
-    contracts = [Web3().eth.contract(abi=artifact(name).abi) for name in CONTRACTS]
+    contracts = [Web3().eth.contract(abi=current_build(name).abi) for name in current_builds()]
     events = {event.topic: event for contract in contracts for event in contract.all_events()}
     ready = [(events[log["topics"][0]], log_entry_formatter(log)) for log in chain.logs]
     return lambda: [event.process_log(log) for event, log in ready]

@@ -1,7 +1,7 @@
-"""Compile the contracts into the artifacts that the package carries.
+"""Compile the contracts into the builds that the package carries.
 
-python -m checks.artifacts            rewrite them
-python -m checks.artifacts --check    fail if they are not what the sources compile to
+python -m checks.artifacts            add a build for each contract whose source has changed
+python -m checks.artifacts --check    fail if a current build is not what its source compiles to
 """
 
 import argparse
@@ -15,7 +15,10 @@ import vyper  # type: ignore[import-untyped]
 from eth_utils.crypto import keccak
 from vyper.cli.vyper_json import compile_json  # type: ignore[import-untyped]
 
-from shiftora.builds.registry import COMPILED, CONTRACTS
+from shiftora.builds.build import Build
+from shiftora.builds.registry import COMPILED, current_builds, packaged
+from shiftora.games import GAMES
+from shiftora.games.registry import game_class
 
 ROOT = Path(__file__).parent.parent
 SETTINGS = {"evmVersion": "cancun", "optimize": "gas"}
@@ -63,19 +66,38 @@ def render(name: str, root: Path = ROOT) -> bytes:
     return (json.dumps(build(name, root), indent=2) + "\n").encode()
 
 
+def file_of(packaged_build: Build) -> Path:
+    return COMPILED / f"{packaged_build.name}-{packaged_build.number}.json"
+
+
+def contracts() -> list[str]:
+    return [game_class(game).contract for game in GAMES]
+
+
 def stale(root: Path = ROOT) -> list[str]:
-    """The contracts whose packaged artifact is not what the sources under `root` compile to."""
-    return [
-        name for name in CONTRACTS if (COMPILED / f"{name}.json").read_bytes() != render(name, root)
-    ]
+    """The contracts whose current build is not what the sources under `root` compile to."""
+    current = {name: file_of(each).read_bytes() for name, each in current_builds().items()}
+    return [name for name in contracts() if current.get(name) != render(name, root)]
+
+
+def add(name: str) -> int:
+    """The number of the build that a contract's source compiles to. No build is written over."""
+    content, earlier = render(name), [each for each in packaged() if each.name == name]
+    for each in earlier:
+        if file_of(each).read_bytes() == content:
+            return each.number
+    number = max((each.number for each in earlier), default=0) + 1
+    (COMPILED / f"{name}-{number}.json").write_bytes(content)
+    print(f"Added build {number} of {name}")
+    return number
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Compile the packaged artifacts.")
+    parser = argparse.ArgumentParser(description="Compile the packaged builds.")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if stale")
     if not parser.parse_args().check:
-        for name in CONTRACTS:
-            (COMPILED / f"{name}.json").write_bytes(render(name))
+        numbers = {name: add(name) for name in contracts()}
+        (COMPILED / "current.json").write_text(json.dumps(numbers, indent=2) + "\n")
     elif names := stale():
         sys.exit(f"Stale artifacts: {', '.join(names)}. Run `make artifacts`.")
 

@@ -8,11 +8,10 @@ from random import Random
 from typing import Any
 
 from checks import random_play, sudoku, tiles
+from checks.games import SUDOKU, TILES
 from checks.referee import Referee
-from shiftora.builds.registry import artifact
+from shiftora.builds.registry import current_build
 from shiftora.games.game import Game
-from shiftora.games.sudoku.codec import SUDOKU
-from shiftora.games.tiles.codec import TILES
 
 RANDOM_ACTIONS = 250_000
 
@@ -32,7 +31,7 @@ def main() -> None:
     rng = Random(parser.parse_args().seed)
 
     for game in (TILES, SUDOKU):
-        print(f"{game.contract} runtime hash {artifact(game.contract).runtime_hash}")
+        print(f"{game.contract} runtime hash {current_build(game.contract).runtime_hash}")
     boards = tiles.reachable_boards()
     placements = list(product(range(81), sudoku.DIGITS))
     run(f"Tiles, {len(boards):,} boards by 9 cells", TILES, tiles.slide_every_cell, boards)

@@ -21,11 +21,10 @@ from random import Random
 from vyper.exceptions import VyperException, VyperInternalException  # type: ignore[import-untyped]
 
 from checks import artifacts, mutation, random_play
+from checks.games import SUDOKU, TILES
 from checks.mutation import ROOT, Mutant, Outcome, Source
 from checks.referee import Disagreement, Referee
-from shiftora.builds.registry import COMPILED, CONTRACTS, artifact
-from shiftora.games.sudoku.codec import SUDOKU
-from shiftora.games.tiles.codec import TILES
+from shiftora.builds.registry import COMPILED, current_build, current_builds
 
 EQUIVALENTS = Path(__file__).with_name("equivalent_contracts.toml")
 BITS = {"&": ("|",), "|": ("&",), "^": ("|",), "~": ("",), "|=": ("=",), "^=": ("|=",)}
@@ -74,10 +73,12 @@ def plays_as_the_model(name: str, runtime_code: bytes) -> bool:
 
 
 def judge(equivalents: dict[str, str], scratch: Path, mutant: Mutant | None) -> Outcome:
-    names = [name for name in CONTRACTS if not mutant or mutant.path in artifacts.sources(name)]
+    names = [
+        name for name in current_builds() if not mutant or mutant.path in artifacts.sources(name)
+    ]
     compiled = scratch / COMPILED.relative_to(ROOT)
-    for name in CONTRACTS:
-        (compiled / f"{name}.json").write_bytes((COMPILED / f"{name}.json").read_bytes())
+    for file in map(artifacts.file_of, current_builds().values()):
+        (compiled / file.name).write_bytes(file.read_bytes())
     for name in names:
         try:
             with redirect_stderr(None), redirect_stdout(None):  # Vyper complains of many mutants.
@@ -85,11 +86,11 @@ def judge(equivalents: dict[str, str], scratch: Path, mutant: Mutant | None) -> 
         except (VyperException, VyperInternalException):
             return Outcome.INVALID
         runtime_code = bytes.fromhex(json.loads(built)["runtime_code"][2:])
-        if mutant and runtime_code == artifact(name).runtime_code:
+        if mutant and runtime_code == current_build(name).runtime_code:
             return Outcome.IDENTICAL
         if not plays_as_the_model(name, runtime_code):
             return Outcome.KILLED
-        (compiled / f"{name}.json").write_bytes(built)
+        (compiled / artifacts.file_of(current_build(name)).name).write_bytes(built)
 
     # Without plugins pytest starts in a fraction of the time. CI=1 turns a skip into a failure.
     lean = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "1"}
@@ -108,7 +109,7 @@ def main() -> None:
         sys.exit("The artifacts are stale. Run `make artifacts` first.")
 
     gc.set_threshold(200_000)  # The compiler spends a quarter of its time in the collector.
-    paths = sorted({path for name in CONTRACTS for path in artifacts.sources(name)})
+    paths = sorted({path for name in current_builds() for path in artifacts.sources(name)})
     every = [mutant for path in paths for mutant in mutants(Source(path))]
     equivalents = mutation.read_equivalents(EQUIVALENTS)
     sys.exit(not mutation.run(every, partial(judge, equivalents), equivalents, only))

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pyrevm
 
+from checks import words
 from checks.slots import slots
-from shiftora.builds.registry import artifact
-from shiftora.games import words
-from shiftora.games.game import Action, Event, Game
+from shiftora.builds.abi import RawLog
+from shiftora.games.game import Action, Game
 from shiftora.games.refusal import Refusal
 
 CONTRACT = "0x" + "c0" * 20
@@ -28,7 +28,7 @@ class Disagreement(AssertionError):
 class Result(NamedTuple):
     reverted: bool
     output: bytes
-    logs: tuple[tuple[str, Event], ...] = ()
+    logs: tuple[tuple[str, RawLog], ...] = ()
 
 
 def returned(output: bytes) -> Result:
@@ -50,7 +50,7 @@ class Referee:
     def __init__(self, game: Game[Any], runtime_code: bytes | None = None) -> None:
         self.game = game
         self.outcomes: Counter[str] = Counter()
-        self._code = runtime_code or artifact(game.contract).runtime_code
+        self._code = runtime_code or game.build.runtime_code
         self.clear()
 
     def clear(self) -> None:
@@ -78,7 +78,7 @@ class Referee:
             return Result(True, bytes.fromhex(revert[1]))
         assert self.evm.result
         logs = [(log.address.lower(), *log.data) for log in self.evm.result.logs]
-        return Result(False, output, tuple((at, Event(tuple(t), data)) for at, t, data in logs))
+        return Result(False, output, tuple((at, RawLog(tuple(t), data)) for at, t, data in logs))
 
     def act(self, wallet: str, action: Action) -> str:
         """Compare the raw logs or revert data, then the state. Return the refusal or `ACCEPTED`."""
@@ -95,5 +95,5 @@ class Referee:
 
     def check_state(self, wallet: str, *context: object) -> None:
         """Read a wallet's state, as a stranger to it."""
-        actual = self.call(STRANGER, self.game.state_calldata(wallet))
-        expect(actual, returned(self.game.encode_state(self.states[wallet])), wallet, *context)
+        actual = self.call(STRANGER, words.state_calldata(wallet))
+        expect(actual, returned(words.encode_state(self.states[wallet])), wallet, *context)

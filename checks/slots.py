@@ -2,7 +2,7 @@
 
 from eth_utils.crypto import keccak
 
-from shiftora.games import words
+from checks import words
 from shiftora.games.sudoku import codec as sudoku
 from shiftora.games.sudoku.rules import Sudoku
 from shiftora.games.tiles import codec as tiles

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from checks import words
 from checks.referee import ACCEPTED, STRANGER, WALLETS, Referee, expect, refused, returned
-from shiftora.games import words
 from shiftora.games.game import Action
 from shiftora.games.sudoku.grid import EMPTY_GRID, PEERS, Grid
 from shiftora.games.sudoku.rules import Sudoku

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from shiftora.cli.main import Reporting
+from shiftora.cli.main import VERBOSE, Reporting
 from shiftora.errors import BadInput
 
 
@@ -16,7 +16,8 @@ def ape_script(command: click.Command) -> click.Command:
         context.invoke(command, **options)
 
     option = click.Option(["--network"], help="An Ape network choice, in place of --rpc.")
-    return Reporting(None, callback=run, params=[*command.params, option], help=command.help)
+    params = [*command.params, option, VERBOSE]
+    return Reporting(None, callback=run, params=params, help=command.help)
 
 
 def _url_of(network: str, context: click.Context) -> str | None:

@@ -10,7 +10,7 @@ import pytest
 from eth_utils import keccak
 
 from checks import artifacts
-from shiftora.builds.registry import COMPILED, CONTRACTS, artifact
+from shiftora.builds.registry import current_build, current_builds
 
 
 def test_the_artifacts_are_fresh():
@@ -24,23 +24,23 @@ def test_editing_only_a_comment_in_a_module_makes_its_importer_stale(tmp_path):
     assert artifacts.stale(tmp_path) == ["ShiftoraTiles"]
 
 
-@pytest.mark.parametrize("name", CONTRACTS)
+@pytest.mark.parametrize("name", current_builds())
 def test_the_standard_input_alone_compiles_to_the_init_code(name, tmp_path):
     compiler = subprocess.run(
         [Path(sys.executable).with_name("vyper"), "--standard-json"],
-        input=json.dumps(artifact(name).standard_input),
+        input=json.dumps(current_build(name).standard_input),
         cwd=tmp_path,
         capture_output=True,
         text=True,
         check=True,
     )
     output = json.loads(compiler.stdout)["contracts"][f"contracts/{name}.vy"][name]
-    assert output["evm"]["bytecode"]["object"] == "0x" + artifact(name).init_code.hex()
+    assert output["evm"]["bytecode"]["object"] == "0x" + current_build(name).init_code.hex()
 
 
-@pytest.mark.parametrize("name", CONTRACTS)
+@pytest.mark.parametrize("name", current_builds())
 def test_the_hashes_are_of_what_they_name(name):
-    packaged = artifact(name)
+    packaged = current_build(name)
     texts = {path: file["content"] for path, file in packaged.standard_input["sources"].items()}
     sources = json.dumps(texts, sort_keys=True, separators=(",", ":"))
     assert packaged.source_hash == "0x" + keccak(text=sources).hex()
@@ -48,6 +48,6 @@ def test_the_hashes_are_of_what_they_name(name):
     assert packaged.runtime_hash == "0x" + keccak(packaged.runtime_code).hex()
 
 
-@pytest.mark.parametrize("name", CONTRACTS)
+@pytest.mark.parametrize("name", current_builds())
 def test_an_artifact_names_no_folder_of_the_machine_that_built_it(name):
-    assert str(artifacts.ROOT) not in (COMPILED / f"{name}.json").read_text()
+    assert str(artifacts.ROOT) not in artifacts.file_of(current_build(name)).read_text()

@@ -7,10 +7,9 @@ from random import Random
 import pytest
 
 from checks import artifacts, random_play, sudoku
+from checks.games import SUDOKU, TILES
 from checks.referee import WALLETS, Referee
 from shiftora.games.game import Action
-from shiftora.games.sudoku.codec import SUDOKU
-from shiftora.games.tiles.codec import TILES
 from shiftora.games.tiles.rules import INITIAL_BOARD, MAX_MOVES, MAX_ROUND, Tiles
 
 OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "//"}

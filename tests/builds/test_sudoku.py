@@ -5,11 +5,11 @@ from random import Random
 import pytest
 
 from checks import random_play, sudoku
+from checks.games import SUDOKU
 from checks.random_play import BATCH_BOUND, PUZZLE_BOUND
 from checks.referee import ACCEPTED, WALLETS, Referee, Result
 from checks.slots import first_slot, slots
 from shiftora.games.game import Action
-from shiftora.games.sudoku.codec import SUDOKU
 from shiftora.games.sudoku.grid import EMPTY_GRID
 from shiftora.games.sudoku.rules import MAX_MOVES, MAX_ROUND, Sudoku
 

@@ -4,11 +4,11 @@ from random import Random
 
 import pytest
 
-from checks import random_play, tiles
+from checks import random_play, tiles, words
+from checks.games import TILES
 from checks.referee import ACCEPTED, WALLETS, Referee, returned
-from shiftora.games import words
 from shiftora.games.game import Action
-from shiftora.games.tiles.codec import TILES, pack_board
+from shiftora.games.tiles.codec import pack_board
 from shiftora.games.tiles.rules import INITIAL_BOARD, MAX_MOVES, MAX_ROUND, SOLVED_BOARD, Tiles
 
 WALLET = WALLETS[0]

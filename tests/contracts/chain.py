@@ -12,6 +12,7 @@ from eth_tester.exceptions import TransactionFailed
 from eth_utils import keccak
 from web3.exceptions import ContractLogicError
 
+from checks import words
 from checks.slots import slots
 from shiftora.games.game import Action
 
@@ -81,8 +82,8 @@ class Player:
         self.check_state()
 
     def check_state(self):
-        call = {"to": self.contract.address, "data": self.game.state_calldata(self.wallet.address)}
-        assert ape.networks.provider.web3.eth.call(call) == self.game.encode_state(self.state)
+        call = {"to": self.contract.address, "data": words.state_calldata(self.wallet.address)}
+        assert ape.networks.provider.web3.eth.call(call) == words.encode_state(self.state)
 
     def log(self, event, types, *fields):
         """The raw log of an event of this wallet's, encoded without the model."""

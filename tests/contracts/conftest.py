@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from shiftora.games.sudoku.codec import SUDOKU
-from shiftora.games.tiles.codec import TILES
+from checks.games import SUDOKU, TILES
 from tests.contracts.chain import Player, compile_afresh
 from tests.support.programs import foundry
 

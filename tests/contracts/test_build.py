@@ -5,15 +5,15 @@ import shutil
 import ape
 import pytest
 
-from shiftora.builds.registry import CONTRACTS, artifact
+from shiftora.builds.registry import current_build, current_builds
 from tests.contracts.chain import compile_afresh
 
 
-@pytest.mark.parametrize("name", CONTRACTS)
+@pytest.mark.parametrize("name", current_builds())
 def test_the_packaged_artifact_is_what_ape_compiles_and_deploys(compiled, accounts, name):
     init_code = compiled[name].contract_type.get_deployment_bytecode()
-    assert init_code == artifact(name).init_code, "run `make artifacts`"
-    assert compiled[name].deploy(sender=accounts[0]).code == artifact(name).runtime_code
+    assert init_code == current_build(name).init_code, "run `make artifacts`"
+    assert compiled[name].deploy(sender=accounts[0]).code == current_build(name).runtime_code
 
 
 def test_editing_only_a_module_rebuilds_its_importer(project, tmp_path):

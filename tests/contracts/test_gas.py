@@ -6,9 +6,8 @@ from pathlib import Path
 import ape
 import pytest
 
+from checks.games import SUDOKU, TILES
 from checks.slots import slots
-from shiftora.games.sudoku.codec import SUDOKU
-from shiftora.games.tiles.codec import TILES
 from tests.contracts.chain import Player, raw_logs, send_raw
 from tests.contracts.puzzle import PLACEMENTS, PUZZLE, batch
 

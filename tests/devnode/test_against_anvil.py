@@ -2,10 +2,10 @@
 
 import pytest
 
-from shiftora.builds.registry import artifact
+from checks.games import SUDOKU, TILES
+from shiftora.builds.registry import current_build
 from shiftora.devnode.accounts import CHAIN_ID
 from shiftora.devnode.embedded.rpc import EmbeddedChain
-from shiftora.games import SUDOKU, TILES
 from shiftora.games.game import Action
 from tests.devnode import traffic
 from tests.devnode.traffic import DEV0, DEV1, DEV2, STRANGER, Client, NodeError, sign, word
@@ -24,7 +24,7 @@ def play(node):
         for name in ("logger", "store", "reverter", "forwarder")
     }
     for game in (TILES, SUDOKU):
-        deployed = node.send(to=None, data=artifact(game.contract).init_code, gas=3_000_000)
+        deployed = node.send(to=None, data=current_build(game.contract).init_code, gas=3_000_000)
         at[game.name] = deployed["contractAddress"]
     node.send(0, value=10**18)
     node.send(0, to=at["logger"], data=word(1))
@@ -122,7 +122,10 @@ def test_state_agrees_at_every_block(pair):
 
 def test_calls_to_the_games_agree(pair):
     for game in (TILES, SUDOKU):
-        call = {"to": pair.at[game.name], "input": "0x" + game.state_calldata(DEV0.address).hex()}
+        call = {
+            "to": pair.at[game.name],
+            "input": "0x" + game.getter.calldata([DEV0.address]).hex(),
+        }
         state = game.decode_state(bytes.fromhex(pair.agree("eth_call", call, "latest")[2:]))
         assert (state.round, state.moves) == (1, 1)
 
@@ -203,7 +206,7 @@ def test_estimates_agree(pair):
         {"to": STRANGER, "data": "0x" + "ff" * 300},
         {"to": pair.at["sudoku"], "data": place},
         {"to": pair.at["store"], "data": word(5), "accessList": traffic.access_list(STRANGER, 1)},
-        {"data": "0x" + artifact("ShiftoraTiles").init_code.hex()},
+        {"data": "0x" + current_build("ShiftoraTiles").init_code.hex()},
     ]:
         pair.agree("eth_estimateGas", {"from": DEV0.address, **call})
 

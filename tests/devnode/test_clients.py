@@ -7,7 +7,7 @@ import pytest
 from web3 import Web3
 from web3.exceptions import ContractLogicError
 
-from shiftora.builds.registry import artifact
+from shiftora.builds.registry import current_build
 from shiftora.devnode.embedded.http import listen
 from tests.devnode.traffic import DEV0, DEV1, STRANGER
 from tests.support.programs import foundry
@@ -37,7 +37,9 @@ def test_cast_deploys_plays_and_reads_back(cast):
         return json.loads(cast("send", "--json", *args))
 
     signer = ("--private-key", DEV0.key)
-    tiles = send(*signer, "--create", artifact("ShiftoraTiles").init_code.hex())["contractAddress"]
+    tiles = send(*signer, "--create", current_build("ShiftoraTiles").init_code.hex())[
+        "contractAddress"
+    ]
     send(*signer, "--legacy", tiles, "reset()")
     slid = send("--unlocked", "--from", DEV0.address, tiles, SLIDE, "7", "1", "0")
 
@@ -59,7 +61,7 @@ def test_web3_deploys_plays_and_reads_back(url):
     web3 = Web3(Web3.HTTPProvider(url))
     assert web3.is_connected()
     web3.eth.default_account = web3.eth.accounts[0]
-    built = artifact("ShiftoraTiles")
+    built = current_build("ShiftoraTiles")
     factory = web3.eth.contract(abi=built.abi, bytecode=built.init_code)
     deployed = web3.eth.wait_for_transaction_receipt(factory.constructor().transact())
     tiles = factory(deployed.contractAddress)

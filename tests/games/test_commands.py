@@ -2,9 +2,9 @@
 
 import pytest
 
-from shiftora.cli.views.boards import sudoku_board
 from shiftora.errors import BadInput
 from shiftora.games.sudoku import puzzles
+from shiftora.games.sudoku.drawing import sudoku_board
 from shiftora.games.sudoku.puzzles import flaw, load_puzzle, parse_puzzle
 from tests.games.samples import (
     AMBIGUOUS,

@@ -10,8 +10,8 @@ import requests
 from eth_account import Account
 
 from shiftora.evidence.document import digest_of
-from shiftora.games import GAMES
 from shiftora.games.game import Action
+from shiftora.games.registry import current_game
 from shiftora.rpc.signers import Keystore
 from tests.support.anvil import anvil
 from tests.support.cli import shiftora
@@ -59,7 +59,9 @@ class Network:
         self.rpc("evm_setAutomine", False)
 
     def address(self, game):
-        return json.loads(self.manifest.read_text())["contracts"][GAMES[game].contract]["address"]
+        return json.loads(self.manifest.read_text())["contracts"][current_game(game).contract][
+            "address"
+        ]
 
     def send(self, account=WALLET, **fields):
         """Send as another client would. While the node mines, return once it is mined."""
@@ -76,7 +78,7 @@ class Network:
         return hash_
 
     def call(self, game, function, *args, account=WALLET, **fields):
-        data = GAMES[game].calldata(Action(function, args))
+        data = current_game(game).calldata(Action(function, args))
         return self.send(account, to=self.address(game), data=data, **fields)
 
     def arguments(self, *args):

@@ -5,7 +5,7 @@ import threading
 import pytest
 import vyper.cli.vyper_json
 
-from shiftora.builds.registry import CONTRACTS, artifact
+from shiftora.builds.registry import current_build
 from shiftora.errors import Refused
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
@@ -23,7 +23,10 @@ def refused(net, command, signer=None):
 def test_preview_needs_no_node_and_no_account(tmp_path):
     run = shiftora("preview", "--json")
     assert run.json == json.loads((tmp_path / "deployments/preview-1337.json").read_text())
-    assert (run.json["broadcast"], tuple(run.json["contracts"])) == (False, CONTRACTS)
+    assert (run.json["broadcast"], tuple(run.json["contracts"])) == (
+        False,
+        ("ShiftoraTiles", "Sudoku"),
+    )
     table = shiftora("preview").out
     assert run.json["digest"] in table
     assert run.json["contracts"]["Sudoku"]["init_code_hash"] in table
@@ -59,7 +62,7 @@ def test_deployment_is_where_the_preview_said_with_the_packaged_code(net):
     for name, deployed in json.loads(net.manifest.read_text())["contracts"].items():
         assert deployed["address"] == preview["contracts"][name]["address"]
         code = net.rpc("eth_getCode", deployed["address"], hex(deployed["block"]))
-        assert code == "0x" + artifact(name).runtime_code.hex()
+        assert code == "0x" + current_build(name).runtime_code.hex()
     assert net.run("verify", net.manifest).json["verdict"] == "matched"
 
 
@@ -166,7 +169,10 @@ def test_another_deployments_manifest_is_never_overwritten(net):
     ("rival", "named"),
     [
         ({"to": OTHER.address}, "another transaction took nonce 0"),
-        ({"data": artifact("ShiftoraTiles").init_code, "gas": 150_000}, "ShiftoraTiles reverted"),
+        (
+            {"data": current_build("ShiftoraTiles").init_code, "gas": 150_000},
+            "ShiftoraTiles reverted",
+        ),
     ],
 )
 def test_creation_that_is_replaced_or_reverts_stops_the_deployment(bare, rival, named):

@@ -10,7 +10,7 @@ import vyper
 from eth_abi import abi
 from eth_utils import keccak
 
-from shiftora.games import TILES
+from checks.games import TILES
 from shiftora.games.game import Action
 from shiftora.rpc.node import Node
 from shiftora.workflows.write.journal import journal

@@ -7,7 +7,7 @@ import pytest
 from web3 import Web3
 
 import shiftora as library
-from shiftora.builds.registry import artifact
+from shiftora.builds.registry import current_build
 from shiftora.workflows.connect import port_file
 from shiftora.workflows.local_chain import serving
 from tests.support.cli import shiftora
@@ -52,7 +52,7 @@ def test_preview_and_deploy_use_the_running_chain(local):
 def test_library_predicts_and_asserts_on_web3_receipts(local):
     w3, manifest = local
     me, other = w3.eth.accounts[:2]
-    sudoku = w3.eth.contract(manifest.contracts["Sudoku"].address, abi=artifact("Sudoku").abi)
+    sudoku = w3.eth.contract(manifest.contracts["Sudoku"].address, abi=current_build("Sudoku").abi)
 
     def send(function, *args, sender=me):
         hash_ = sudoku.functions[function](*args).transact({"from": sender})

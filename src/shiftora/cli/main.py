@@ -3,6 +3,7 @@
 import importlib
 import io
 import json
+import logging
 import re
 import sys
 from typing import Any
@@ -10,47 +11,60 @@ from typing import Any
 import click
 
 from shiftora.errors import ShiftoraError
+from shiftora.games import GAMES
 
 Table = dict[str, tuple[str, str]]
-"""For each command: where it is under `shiftora.cli`, as `module:name`, and its summary."""
+"""For each command: where it is under `commands/`, as `module:name`, and its summary."""
 
 COMMANDS: Table = {
-    "rehearse": ("commands.rehearse:rehearse", "Run the whole job on an ephemeral chain."),
-    "chain": ("commands.chain:chain", "Serve the embedded chain as JSON-RPC on loopback."),
-    "preview": ("commands.deploy:preview", "Show what a deployment would do; broadcasts nothing."),
-    "deploy": ("commands.deploy:deploy", "Deploy exactly what a preview describes."),
-    "submit": ("commands.submit:submit", "Recheck, sign, send and verify a saved review."),
-    "verify": ("commands.verify:verify", "Check a record, a manifest or a transaction."),
-    "history": ("commands.history:history", "Replay a wallet's events against the rules."),
-    "serve": ("commands.serve:serve", "Serve the page and the REST API on loopback."),
+    "rehearse": ("rehearse:rehearse", "Run the whole job on an ephemeral chain."),
+    "chain": ("chain:chain", "Serve the embedded chain as JSON-RPC on loopback."),
+    "preview": ("deploy:preview", "Show what a deployment would do; broadcasts nothing."),
+    "deploy": ("deploy:deploy", "Deploy exactly what a preview describes."),
+    "submit": ("submit:submit", "Recheck, sign, send and verify a saved review."),
+    "verify": ("verify:verify", "Check a record, a manifest or a transaction."),
+    "history": ("history:history", "Replay a wallet's events against the rules."),
+    "serve": ("serve:serve", "Serve the page and the REST API on loopback."),
 }
-TILES: Table = {
-    "show": ("commands.tiles.play:show", "Show a wallet's board and its distance to the goal."),
-    "reset": ("commands.tiles.play:reset", "Start a round on chain."),
-    "slide": ("commands.tiles.play:slide", "Slide a tile on chain."),
-    "solve": ("commands.tiles.offline:solve", "Find a shortest solution."),
-    "practice": ("commands.tiles.offline:practice", "Play in the terminal, with no chain."),
+GAME_COMMANDS: dict[str, Table] = {
+    "tiles": {
+        "show": ("tiles.show:show", "Show a wallet's board and its distance to the goal."),
+        "solve": ("tiles.offline:solve", "Find a shortest solution."),
+        "practice": ("tiles.offline:practice", "Play in the terminal, with no chain."),
+    },
+    "sudoku": {
+        "start": ("sudoku.play:start", "Start a round on chain."),
+        "commit": ("sudoku.play:commit", "Put a practice game's grid on chain."),
+        "hint": ("sudoku.hint:hint", "Give the next digit, and the reason for it."),
+        "check": ("sudoku.files:check", "Count each puzzle's solutions."),
+        "solve": ("sudoku.files:solve", "Solve each puzzle in a file."),
+        "generate": ("sudoku.files:generate", "Make puzzles with exactly one solution."),
+        "practice": ("sudoku.practice:practice", "Play in the terminal, with no chain."),
+    },
 }
-SUDOKU: Table = {
-    "show": ("commands.sudoku.play:show", "Show a wallet's board."),
-    "start": ("commands.sudoku.play:start", "Start a round on chain."),
-    "place": ("commands.sudoku.play:place", "Place a digit on chain."),
-    "undo": ("commands.sudoku.play:undo", "Take back a placement on chain."),
-    "redo": ("commands.sudoku.play:redo", "Make an undone placement again."),
-    "goto": ("commands.sudoku.play:goto", "Jump to a position in the round's history."),
-    "hint": ("commands.sudoku.hint:hint", "Give the next digit, and the reason for it."),
-    "check": ("commands.sudoku.files:check", "Count each puzzle's solutions."),
-    "solve": ("commands.sudoku.files:solve", "Solve each puzzle in a file."),
-    "generate": ("commands.sudoku.files:generate", "Make puzzles with exactly one solution."),
-    "practice": ("commands.sudoku.practice:practice", "Play in the terminal, with no chain."),
-    "commit": ("commands.sudoku.play:commit", "Put a practice game's grid on chain."),
-}
+"""What a game has beyond the commands that `commands/game.py` derives from its intents."""
+
+
+def _log_requests(_ctx: click.Context, _param: click.Parameter, verbose: bool) -> None:
+    if verbose:  # only our own logger: urllib3's would show the URL
+        logger = logging.getLogger("shiftora")
+        logger.handlers, logger.propagate = [logging.StreamHandler()], False
+        logger.setLevel(logging.DEBUG)
+
+
+VERBOSE = click.Option(
+    ["--verbose"],
+    is_flag=True,
+    expose_value=False,
+    callback=_log_requests,
+    help="Show the method and the time of each request to the node.",
+)
 
 
 class LazyGroup(click.Group):
     def __init__(self, name: str, table: Table, **settings: Any) -> None:
         summaries = [click.Command(key, short_help=text) for key, (_, text) in table.items()]
-        super().__init__(name, summaries, **settings)
+        super().__init__(name, summaries, params=[VERBOSE], **settings)
         self._table = table
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -62,8 +76,23 @@ class LazyGroup(click.Group):
         name, command, rest = super().resolve_command(ctx, args)
         if name in self._table:
             module, attribute = self._table[name][0].split(":")
-            command = getattr(importlib.import_module(f"shiftora.cli.{module}"), attribute)
+            command = getattr(importlib.import_module(f"shiftora.cli.commands.{module}"), attribute)
+        if command and VERBOSE not in command.params:
+            command.params.append(VERBOSE)
         return name, command, rest
+
+
+class GameGroup(LazyGroup):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list({**self._derived(), **self.commands})
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return self.commands.get(name) or self._derived().get(name)
+
+    def _derived(self) -> dict[str, click.Command]:
+        from shiftora.cli.commands.game import commands_of
+
+        return commands_of(str(self.name))
 
 
 class Reporting(click.Command):
@@ -110,6 +139,6 @@ main = Shiftora(
     epilog="Exit status: 0 success, 1 refused or a check failed, 2 bad input, 3 not known yet.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-main.add_command(LazyGroup("tiles", TILES, help="Play and solve the sliding puzzle."))
-main.add_command(LazyGroup("sudoku", SUDOKU, help="Play, check, solve and generate Sudoku."))
+for game, summary in GAMES.items():
+    main.add_command(GameGroup(game, GAME_COMMANDS.get(game, {}), help=summary))
 click.version_option(package_name="shiftora")(main)

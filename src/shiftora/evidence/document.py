@@ -7,6 +7,7 @@ import pydantic
 import pydantic_core
 from eth_hash.auto import keccak
 from eth_utils.address import to_checksum_address
+from eth_utils.hexadecimal import encode_hex
 
 from shiftora.errors import BadInput, Refused
 
@@ -36,16 +37,8 @@ Address = Annotated[
 ]
 
 
-def to_hex(data: bytes) -> str:
-    return "0x" + data.hex()
-
-
-def from_hex(text: str) -> bytes:
-    return bytes.fromhex(text[2:])
-
-
 def hash_of(data: bytes) -> str:
-    return to_hex(keccak(data))
+    return encode_hex(keccak(data))
 
 
 def digest_of(fields: dict[str, Any]) -> str:
@@ -59,8 +52,10 @@ def read_json(content: bytes) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise BadInput(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
     try:
+        # `json.loads(content)` alone would crash on deep nesting, as eth-account lifts Python's
+        # recursion limit. pydantic's parser bounds it, but reads only UTF-8 and allows repeats.
         text = content.decode(json.detect_encoding(content))
-        pydantic_core.from_json(text)  # bounds the nesting, which `json` would recurse into
+        pydantic_core.from_json(text)
         fields = json.loads(text, object_pairs_hook=_without_repeats)
     except ValueError as error:
         raise BadInput(f"it is not complete, valid JSON ({error})") from None

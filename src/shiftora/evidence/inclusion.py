@@ -21,6 +21,7 @@ from eth_keys.constants import SECPK1_N
 from eth_keys.datatypes import Signature
 from eth_keys.exceptions import BadSignature
 from eth_utils.exceptions import ValidationError
+from eth_utils.hexadecimal import encode_hex
 from trie import HexaryTrie
 
 from shiftora.evidence import encoding
@@ -116,7 +117,7 @@ def check_transaction(transaction: Json) -> None:
     fields, implied = encoding.TRANSACTIONS[kind], _implied_by_v(transaction)
     shape = {**fields, **_TRANSACTION_EXTRAS, **dict.fromkeys(implied, QUANTITY)}
     *signed, v, r, s = _strictly(shape, transaction, "transaction")[: len(fields)]
-    if _hex(keccak(encoding.envelope(kind, [*signed, v, r, s]))) != transaction["hash"]:
+    if encode_hex(keccak(encoding.envelope(kind, [*signed, v, r, s]))) != transaction["hash"]:
         raise BadProof("the transaction does not hash to its hash")
     if implied:  # EIP-155
         if transaction["chainId"] != implied["chainId"]:
@@ -138,7 +139,7 @@ def check_inclusion(header: Json, transaction: Json, receipt: Json, proofs: Json
         raise BadProof("the receipt and the transaction differ in type")
 
     found = _follow(header["transactionsRoot"], index, to_transaction, "transaction")
-    if _hex(keccak(found)) != transaction["hash"]:
+    if encode_hex(keccak(found)) != transaction["hash"]:
         raise BadProof("the block holds another transaction at that index")
     found = _follow(header["receiptsRoot"], index, to_receipt, "receipt")
     if found != encoding.envelope(receipt["type"], outcome):
@@ -205,14 +206,14 @@ def _trie(
     trie = HexaryTrie({})
     for index, item in enumerate(items):
         trie[rlp.encode(index)] = encode(item)
-    if _hex(trie.root_hash) != header[f"{name}Root"]:
+    if encode_hex(trie.root_hash) != header[f"{name}Root"]:
         raise UnknownFormat(f"the block's {name} do not hash to its {name}Root")
     return trie
 
 
 def _path(trie: HexaryTrie, index: int) -> list[str]:
     _, nodes = _Nodes(trie.db).look_up(trie.root_hash, index)
-    return [_hex(node) for node in nodes]
+    return [encode_hex(node) for node in nodes]
 
 
 def _follow(root: str, index: int, proof: list[bytes], name: str) -> bytes:
@@ -232,7 +233,3 @@ def _decoding(problem: str) -> Iterator[None]:
         yield
     except Exception as error:
         raise BadProof(problem) from error
-
-
-def _hex(data: bytes) -> str:
-    return "0x" + data.hex()

@@ -21,9 +21,13 @@ class Difference(Part):
     actual: str
 
 
+def account_topic(account: str) -> str:
+    return "0x" + account[2:].lower().rjust(64, "0")
+
+
 def logs_for(contract: str, account: str, logs: Iterable[Json]) -> list[Log]:
     """The logs that one contract emitted about one account, whoever sent the transaction."""
-    topic = "0x" + account[2:].lower().rjust(64, "0")
+    topic = account_topic(account)
     return [
         Log(topics=log["topics"], data=log["data"])
         for log in logs

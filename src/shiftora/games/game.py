@@ -1,19 +1,29 @@
-"""What the workflows need from a game, and the part of it that every game shares."""
+"""What a game supplies, and what the workflows can then do with any game.
+
+A game's contract has `puzzles(address)`, which returns a wallet's state, and each of its writes
+logs one event that indexes the `account` and holds the `round`.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from eth_abi import abi
-from eth_abi.exceptions import DecodingError, EncodingError
+from rich.text import Text
 
-from shiftora.errors import BadInput
+from shiftora.builds.abi import AbiFunction, RawLog
+from shiftora.builds.build import Build
+from shiftora.errors import BadInput, Refused
+from shiftora.evidence.document import Part
 from shiftora.evidence.review import GameState
-from shiftora.games import words
 
 
 class State(Protocol):
-    """One wallet's game, as a value from `shiftora.rules`."""
+    """One wallet's game, as a value. With no arguments, its class gives the unstarted game.
+
+    It has one method for each write, with the contract's name and arguments, which returns the
+    next state or raises the `Refusal` that the contract would revert with.
+    """
 
     @property
     def round(self) -> int: ...
@@ -37,103 +47,148 @@ class Action(NamedTuple):
     args: tuple[Any, ...] = ()
 
 
-class Event(NamedTuple):
-    """A raw log, less its emitter."""
+@dataclass(frozen=True)
+class Standing(Generic[S]):
+    """Where a wallet stands in a game."""
 
-    topics: tuple[bytes, ...]
-    data: bytes
+    game: "Game[S]"
+    state: S
+    actions: Callable[[], list[Action]]
+    """The writes of the current round, from its start. Calling this scans the node's logs."""
+
+    def guarded(self, function: str, *args: object) -> Action:
+        """A move that the contract refuses if the board has moved on."""
+        return Action(function, (*args, self.state.round, self.state.moves))
+
+
+class AlreadyThere(Refused):
+    """The board is as the player wants it, so there is nothing to pay for."""
+
+
+class Intent(Part):
+    """What a player asks for. Its fields are a command's arguments, and a request from the page."""
+
+    GAME: ClassVar[str]
+    kind: str
+    """Its name in the REST API, which no other game's intent has."""
+
+    @property
+    def name(self) -> str:
+        """The same request has the same name, which is how a rerun finds its transaction."""
+        values = self.model_dump(exclude={"kind"}).values()
+        return " ".join([self.GAME, type(self).__name__.lower(), *map(str, values)])
+
+    @abstractmethod
+    def choose(self, at: Standing[Any]) -> Action:
+        """The next write."""
+
+    def fulfilled_by(self, after: GameState) -> bool:
+        """False if it takes another write after the one that gives this state."""
+        return True
+
+
+class Cue(NamedTuple):
+    """One step of a rehearsal. A stale one is reviewed now, and submitted after the next write."""
+
+    intent: Intent
+    role: Literal["write", "wrong", "stale"] = "write"
+    label: str | None = None
 
 
 class Game(ABC, Generic[S]):
+    """A game as one build of its contract plays it."""
+
     name: ClassVar[str]
     contract: ClassVar[str]
-    writes: ClassVar[Mapping[str, tuple[str, ...]]]
-    """Each write's argument types."""
-    events: ClassVar[Mapping[str, Mapping[str, str]]]
-    """Each event's fields after the indexed account, with their types."""
-    unstarted: S
+    intents: ClassVar[tuple[type[Intent], ...]]
+    rules: Mapping[int, type[S]]
+    """Each class of state, by the number of the first build that follows it."""
 
-    def __init__(self) -> None:
-        self._topics = {
-            name: words.topic(f"{name}(address,{','.join(fields.values())})")
-            for name, fields in self.events.items()
-        }
-        self.event_names = {topic: name for name, topic in self._topics.items()}
-        self._selectors = {
-            name: words.topic(f"{name}({','.join(types)})")[:4]
-            for name, types in self.writes.items()
-        }
+    def __init__(self, build: Build) -> None:
+        self.build = build
+        self.state_class = self.rules[max(first for first in self.rules if first <= build.number)]
+        self.unstarted = self.state_class()
+        functions = {function.name: function for function in build.interface.functions}
+        self.writes = {name: function for name, function in functions.items() if function.writes}
+        self.getter = functions["puzzles"]
+        self._events = {event.name: event for event in build.interface.events}
 
     @abstractmethod
-    def decode_state(self, returned: bytes) -> S:
-        """The state in the bytes that `puzzles(address)` returns."""
-
-    @abstractmethod
-    def encode_state(self, state: S) -> bytes:
-        """The bytes that `puzzles(address)` returns for a state."""
-
-    @abstractmethod
-    def store_state(self, state: S) -> GameState:
-        """A state as documents hold it."""
+    def state_of(self, *fields: Any) -> S:
+        """The state in the struct that `puzzles(address)` returns."""
 
     @abstractmethod
     def load_state(self, stored: GameState) -> S | None:
-        """The state in a document, if it has this game's shape."""
+        """The state in a document, if it is one of this game's."""
 
     @abstractmethod
-    def action_of(self, event: str, data: bytes) -> Action:
+    def action_of(self, event: str, fields: Mapping[str, Any]) -> Action:
         """The action, guards included, that an event says was taken."""
+
+    @abstractmethod
+    def event_of(self, action: Action, after: S) -> tuple[str, dict[str, Any]]:
+        """The name and fields, less the account, of the event that an accepted action logs."""
 
     @abstractmethod
     def describe(self, action: Action) -> str:
         """An action in words, counted as people count."""
 
     @abstractmethod
-    def _event(self, action: Action, after: S) -> tuple[str, bytes]:
-        """The name and data of the event that an accepted action logs."""
+    def draw(self, state: S, before: S | None = None) -> Text:
+        """The board as text; what differs from `before` is marked."""
 
-    def predict(self, before: S, account: str, action: Action) -> tuple[S, Event]:
-        """The next state and the exact log of an action. Raises the rules' `Refusal`."""
-        self._require_write(action)
-        after: S = getattr(before, action.function)(*action.args)
-        name, data = self._event(action, after)
-        return after, Event((self._topics[name], words.account_topic(account)), data)
+    @abstractmethod
+    def rehearsal(self) -> Iterable[Cue]:
+        """A round from its start to its solution."""
 
-    def state_calldata(self, account: str) -> bytes:
-        return words.topic("puzzles(address)")[:4] + words.account_topic(account)
+    def store_state(self, state: S) -> GameState:
+        """A state as documents hold it."""
+        board = "".join(map(str, state.board))
+        return GameState(round=state.round, moves=state.moves, board=board)
+
+    def title(self, action: Action, before: S, after: S) -> str:
+        """What a write does, for the heading of its review."""
+        return self.describe(action)
+
+    def warnings(self, action: Action, before: S, after: S) -> list[str]:
+        """Why a player may not want a write that the rules accept."""
+        return []
+
+    def position(self, actions: Iterable[Action]) -> tuple[int, int] | None:
+        """In a game with undo: the position after these writes, and the last one that redo has."""
+        return None
+
+    def play(self, before: S, action: Action) -> S:
+        """Raises the rules' `Refusal`."""
+        after: S = getattr(before, self._write(action).name)(*action.args)
+        return after
+
+    def predict(self, before: S, account: str, action: Action) -> tuple[S, RawLog]:
+        """The next state and the exact log of an action."""
+        after = self.play(before, action)
+        name, fields = self.event_of(action, after)
+        return after, self._events[name].log({"account": account, **fields})
 
     def calldata(self, action: Action) -> bytes:
-        self._require_write(action)
-        try:
-            encoded = abi.encode(self.writes[action.function], action.args)
-        except EncodingError as error:
-            types = ", ".join(self.writes[action.function])
-            raise BadInput(f"the arguments do not fit {action.function}({types})") from error
-        return self._selectors[action.function] + encoded
+        return self._write(action).calldata(action.args)
 
     def decode_calldata(self, calldata: bytes) -> Action | None:
         """The write that calldata asks for, if it is one of this game's."""
-        for function, selector in self._selectors.items():
-            if calldata[:4] == selector:
-                try:
-                    return Action(function, abi.decode(self.writes[function], calldata[4:]))
-                except (DecodingError, OverflowError):
-                    return None
-        return None
+        calls = ((name, write.arguments(calldata)) for name, write in self.writes.items())
+        return next((Action(name, args) for name, args in calls if args is not None), None)
 
-    def decode_event(self, event: Event) -> tuple[str, dict[str, Any]] | None:
-        """An event's name and fields, for showing. Checks compare raw bytes instead."""
-        name = self.event_names.get(event.topics[0]) if event.topics else None
-        if name is None:
-            return None
-        fields = self.events[name]
-        try:
-            values = abi.decode(list(fields.values()), event.data)
-        except (DecodingError, OverflowError):
-            return None
-        return name, dict(zip(fields, values, strict=True))
+    def decode_event(self, log: RawLog) -> tuple[str, dict[str, Any]] | None:
+        """An event's name and fields, less the account."""
+        event = self.build.interface.event_of(log.topics)
+        fields = event and event.data_fields(log.data)
+        return (event.name, fields) if event and fields else None
 
-    def _require_write(self, action: Action) -> None:
+    def decode_state(self, returned: bytes) -> S | None:
+        struct = self.getter.results(returned)
+        return self.state_of(*struct[0]) if struct else None
+
+    def _write(self, action: Action) -> AbiFunction:
         if action.function not in self.writes:
             writes = ", ".join(self.writes)
             raise BadInput(f"{self.contract} has no write {action.function!r}; it has {writes}")
+        return self.writes[action.function]

@@ -1,4 +1,4 @@
-"""What both games share: the refusal, and the checks on their counters."""
+"""What every game shares: the refusal, and the checks on their counters."""
 
 from shiftora.errors import Refused
 
@@ -11,10 +11,14 @@ class Refusal(Refused):
         self.reason = reason
 
 
+class OutOfTurn(Refusal):
+    """The write does not follow the wallet's last one. In a history, that means a missing event."""
+
+
 def require_fresh(game: str, actual: tuple[int, int], expected: tuple[int, int]) -> None:
     """Refuse a move that was chosen for another (round, moves) than the board is at."""
     if actual != expected:
-        raise Refusal(
+        raise OutOfTurn(
             f"{game}: stale state",
             "the move expects round {}, move {}; the board is at round {}, move {}".format(
                 *expected, *actual

@@ -3,7 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from shiftora.evidence.document import from_hex, to_hex
+from eth_utils.hexadecimal import decode_hex, encode_hex
+
+from shiftora.evidence.verdict import account_topic
 from shiftora.rpc.http import TransientError
 from shiftora.rpc.node import Call
 
@@ -75,12 +77,12 @@ def nonce(account: str, block: int | None) -> Call[int]:
 
 
 def code(address: str, block: int) -> Call[bytes]:
-    return Call("eth_getCode", (address, hex(block)), from_hex)
+    return Call("eth_getCode", (address, hex(block)), decode_hex)
 
 
 def read(to: str | None, calldata: bytes, block: int) -> Call[bytes]:
     """With no `to`, the calldata runs as init code."""
-    return Call("eth_call", (_message(to, calldata), hex(block)), from_hex)
+    return Call("eth_call", (_message(to, calldata), hex(block)), decode_hex)
 
 
 def estimate(sender: str, to: str | None, calldata: bytes, block: int | None) -> Call[int]:
@@ -119,10 +121,10 @@ def block_receipts(number: int) -> Call[list[Json]]:
     return Call("eth_getBlockReceipts", (hex(number),), lambda all_: list(map(_receipt, all_)))
 
 
-def logs(address: str, account_topic: bytes, first: int, last: int) -> Call[list[MinedLog]]:
+def logs(address: str, account: str, first: int, last: int) -> Call[list[MinedLog]]:
     query = {
         "address": address,
-        "topics": [None, to_hex(account_topic)],
+        "topics": [None, account_topic(account)],
         "fromBlock": hex(first),
         "toBlock": hex(last),
     }
@@ -136,8 +138,8 @@ def mined_logs(logs: list[Json]) -> list[MinedLog]:
             quantity(log["logIndex"]),
             _hash(log["transactionHash"]),
             log["address"].lower(),
-            tuple(map(from_hex, log["topics"])),
-            from_hex(log["data"]),
+            tuple(map(decode_hex, log["topics"])),
+            decode_hex(log["data"]),
         )
         for log in logs
         if not log.get("removed")
@@ -149,7 +151,7 @@ def send(signed: str) -> Call[str]:
 
 
 def _message(to: str | None, calldata: bytes) -> Json:
-    return {"data": to_hex(calldata)} | ({"to": to} if to else {})
+    return {"data": encode_hex(calldata)} | ({"to": to} if to else {})
 
 
 def _hash(text: str) -> str:
@@ -162,9 +164,9 @@ def _transaction(tx: Json) -> Json:
     """A chain's own kinds of transaction may lack any field but the hash."""
     return tx | {
         "hash": _hash(tx["hash"]),
-        "from": to_hex(from_hex(tx.get("from") or "0x")),
-        "to": to_hex(from_hex(tx["to"])) if tx.get("to") else None,
-        "input": to_hex(from_hex(tx.get("input") or "0x")),
+        "from": encode_hex(decode_hex(tx.get("from") or "0x")),
+        "to": encode_hex(decode_hex(tx["to"])) if tx.get("to") else None,
+        "input": encode_hex(decode_hex(tx.get("input") or "0x")),
         "nonce": hex(quantity(tx.get("nonce") or "0x0")),
     }
 
@@ -182,6 +184,6 @@ def _receipt(receipt: Json) -> Json:
 def _log(log: Json) -> Json:
     return (
         log
-        | {key: to_hex(from_hex(log[key])) for key in ("address", "data")}
+        | {key: encode_hex(decode_hex(log[key])) for key in ("address", "data")}
         | {"topics": list(map(_hash, log["topics"]))}
     )

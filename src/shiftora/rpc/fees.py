@@ -1,20 +1,26 @@
 """Pricing: the gas limit, the fee cap, and what an OP-stack chain charges beside gas."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import rlp
 from eth_abi import abi
 from eth_hash.auto import keccak
+from eth_utils.hexadecimal import decode_hex
 
 from shiftora.evidence.cost import FeeCap, RollupFees
-from shiftora.evidence.document import from_hex
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call
 
 ORACLE = "0x420000000000000000000000000000000000000F"
 
 _SAMPLE_GAS = 1_000_000
+
+
+class FeeChoice(NamedTuple):
+    """What the user asked for, in wei; None leaves it to the market."""
+
+    max_fee: int | None = None
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,9 @@ class Market:
         """What a fee cap has to reach."""
         return self.gas_price if self.base_fee is None else self.base_fee
 
-    def cap(self, max_fee: int | None) -> FeeCap:
+    def cap(self, choice: FeeChoice) -> FeeCap:
         """Twice the base fee outlasts five full blocks. A legacy price is paid in full."""
+        max_fee = choice.max_fee
         if self.base_fee is None:
             price = self.gas_price * 11 // 10 if max_fee is None else max_fee
             return FeeCap(max_fee_per_gas=price, max_priority_fee_per_gas=None)
@@ -49,7 +56,7 @@ def oracle_calls(to: str | None, calldata: bytes, block: int) -> list[Call[Any]]
     # The oracle prices an unsigned transaction by its size. These stand in for chain id, nonce,
     # both fees and gas limit: as long as real ones get, and as hard to compress.
     numbers = [keccak(bytes([n]))[:6] for n in range(5)]
-    unsigned = b"\x02" + rlp.encode([*numbers, from_hex(to or "0x"), b"", calldata, []])
+    unsigned = b"\x02" + rlp.encode([*numbers, decode_hex(to or "0x"), b"", calldata, []])
     return [
         _oracle("getL1Fee", "bytes", unsigned, block),
         _oracle("getOperatorFee", "uint256", 0, block).optional(),

@@ -14,7 +14,7 @@ _CALM = 8
 def scan(
     node: Node,
     address: str,
-    account_topic: bytes,
+    account: str,
     first: int,
     last: int,
     reached: Callable[[int], None],
@@ -24,7 +24,7 @@ def scan(
     while first <= last:
         span = min(span, last - first + 1)
         try:
-            query = calls.logs(address, account_topic, first, first + span - 1)
+            query = calls.logs(address, account, first, first + span - 1)
             logs = node.ask(query, retry=span == 1)
         except (NodeError, NotKnownYet) as error:
             if span == 1:

@@ -1,5 +1,6 @@
 """A JSON-RPC client that expects its node to lag, throttle, refuse batches and reorder them."""
 
+import logging
 import re
 import time
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from shiftora.errors import NotKnownYet, Refused
 from shiftora.rpc.http import Http, TransientError
 
 T = TypeVar("T")
+
+_logger = logging.getLogger(__name__)
 
 PAUSES = (0.25, 0.5, 1.0, 2.0)
 """Seconds between the tries of one call."""
@@ -74,7 +77,7 @@ class Node:
         deadline, pauses = time.monotonic() + PATIENCE, iter(PAUSES if retry else ())
         while True:
             try:
-                return self._read(call, self.transport(self._request(call, 0)))
+                return self._read(call, self._exchange(self._request(call, 0)))
             except TransientError as fault:
                 pause = next(pauses, None)
                 if pause is None or time.monotonic() + max(pause, fault.wait) > deadline:
@@ -96,7 +99,7 @@ class Node:
 
     def _together(self, calls: tuple[Call[Any], ...]) -> dict[Any, Any]:
         try:
-            answers = self.transport([self._request(call, n) for n, call in enumerate(calls)])
+            answers = self._exchange([self._request(call, n) for n, call in enumerate(calls)])
         except TransientError as fault:
             time.sleep(min(max(PAUSES[0], fault.wait), PATIENCE))
             return {}
@@ -109,6 +112,14 @@ class Node:
         }
         self._takes_batches = bool(by_id)
         return by_id
+
+    def _exchange(self, payload: Any) -> Any:
+        started = time.monotonic()
+        try:
+            return self.transport(payload)
+        finally:
+            methods = [each["method"] for each in (payload if type(payload) is list else [payload])]
+            _logger.debug("%4.0f ms  %s", 1000 * (time.monotonic() - started), ", ".join(methods))
 
     def _request(self, call: Call[Any], id_: int) -> dict[str, Any]:
         if self.read_only and not _READ.fullmatch(call.method):

@@ -10,10 +10,11 @@ from typing import Any
 from eth_account import Account
 from eth_account.signers.local import LocalAccount
 from eth_utils.address import is_hex_address, to_checksum_address
+from eth_utils.hexadecimal import encode_hex
 
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.cost import FeeCap
-from shiftora.evidence.document import read_json, to_hex
+from shiftora.evidence.document import read_json
 
 MAX_KEYSTORE_BYTES = 2**16
 
@@ -43,7 +44,7 @@ class Unsigned:
             "nonce": self.nonce,
             **({"to": self.to} if self.to else {}),
             "value": 0,
-            "data": to_hex(self.calldata),
+            "data": encode_hex(self.calldata),
             "gas": self.gas_limit,
             **price,
         }

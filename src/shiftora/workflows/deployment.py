@@ -1,15 +1,26 @@
 """A deployment: a node and a manifest. Reading a wallet's game from it."""
 
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
-from shiftora.builds.registry import artifact
 from shiftora.errors import Refused
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.manifest import Manifest
 from shiftora.games.game import Game, S
+from shiftora.games.registry import game_by_hash, game_class
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Call, Node
+
+
+class UnknownBuild(Refused):
+    """A document names code that is no build of this package."""
+
+    @classmethod
+    def named_by(cls, source: str, runtime_hash: str, contract: str) -> Self:
+        return cls(
+            f"{source} names code with hash {runtime_hash}, which is not the packaged {contract} "
+            "in any of its builds; a later Shiftora may know it"
+        )
 
 
 @dataclass(frozen=True)
@@ -17,10 +28,29 @@ class Deployment:
     node: Node
     manifest: Manifest
 
+    @property
+    def games(self) -> list[Game[Any]]:
+        """The manifest's games, each by the rules of its own build."""
+        found = {
+            name: game_by_hash(at.runtime_hash) for name, at in self.manifest.contracts.items()
+        }
+        return [game for name, game in found.items() if game and game.contract == name]
+
+    @property
+    def others(self) -> list[str]:
+        """The manifest's contracts that no rules of this package describe."""
+        known = {game.contract for game in self.games}
+        return [name for name in self.manifest.contracts if name not in known]
+
+    def game(self, name: str) -> Game[Any]:
+        contract = game_class(name).contract
+        deployed = self.manifest.contract(contract)
+        if contract in self.others:
+            raise UnknownBuild.named_by("the manifest", deployed.runtime_hash, contract)
+        return next(game for game in self.games if game.contract == contract)
+
     def address(self, game: Game[Any]) -> str:
-        deployed = self.manifest.contract(game.contract)
-        require_packaged(game.contract, deployed.runtime_hash, "the manifest")
-        return deployed.address
+        return self.manifest.contract(game.contract).address
 
     def pin(self, not_before: int = 0) -> int:
         """The block for a set of reads: the head, once the node has got as far as `not_before`."""
@@ -57,31 +87,25 @@ def read_state(node: Node, game: Game[S], address: str, account: str, block: int
 
 def state_calls(game: Game[Any], address: str, account: str, block: int) -> list[Call[Any]]:
     # Other code may revert, and `state_from` has a better message for that than the node.
-    state = calls.read(address, game.state_calldata(account), block)
+    state = calls.read(address, game.getter.calldata([account]), block)
     return [calls.code(address, block), state.optional()]
 
 
 def state_from(game: Game[S], address: str, answers: list[Any]) -> S:
-    """The state in the answers to `state_calls`, if the code that gave it is the packaged code."""
+    """The state in the answers to `state_calls`, if the code that gave it is the game's."""
     code, returned = answers
-    require_code(game.contract, address, code)
-    if returned is None or len(returned) != len(game.encode_state(game.unstarted)):
+    require_code(game.contract, game.build.runtime_hash, address, code)
+    state = game.decode_state(returned or b"")
+    if state is None:
         raise Refused(f"the node could not read a board from {game.contract} at {address}")
-    return game.decode_state(returned)
+    return state
 
 
-def require_code(contract: str, address: str, code: bytes) -> None:
+def require_code(contract: str, runtime_hash: str, address: str, code: bytes) -> None:
     if not code:
         raise Refused(f"there is no code at {address}, where {contract} should be")
-    if code != artifact(contract).runtime_code:
+    if hash_of(code) != runtime_hash:
         raise Refused(
             f"the code at {address} is not {contract}: its hash is {hash_of(code)}, "
-            f"not {artifact(contract).runtime_hash}"
-        )
-
-
-def require_packaged(contract: str, runtime_hash: str, source: str) -> None:
-    if runtime_hash != artifact(contract).runtime_hash:
-        raise Refused(
-            f"{source} names code with hash {runtime_hash}, which is not the packaged {contract}"
+            f"not {runtime_hash}"
         )

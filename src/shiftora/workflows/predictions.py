@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from shiftora.builds.registry import artifact
+from eth_utils.hexadecimal import decode_hex, encode_hex
+
+from shiftora.builds.abi import RawLog
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import from_hex, to_hex
 from shiftora.evidence.review import Log, Prediction, Write
 from shiftora.games import GAMES
-from shiftora.games.game import Action, Event, Game, S
-from shiftora.workflows.deployment import require_packaged
+from shiftora.games.game import Action, Game, S
+from shiftora.games.registry import game_by_hash, game_class
+from shiftora.workflows.deployment import UnknownBuild
 
 
 def predict(
@@ -21,10 +23,10 @@ def predict(
         chain_id=chain_id,
         game=game.name,
         contract=contract,
-        runtime_hash=artifact(game.contract).runtime_hash,
+        runtime_hash=game.build.runtime_hash,
         account=account,
         action=Write(function=action.function, args=list(map(_stored, action.args))),
-        calldata=to_hex(calldata),
+        calldata=encode_hex(calldata),
         before=game.store_state(before),
         after=game.store_state(after),
         event=log_of(event),
@@ -34,7 +36,6 @@ def predict(
 def require_sound(stored: Prediction) -> None:
     """Derive everything again from the stored action and the state before it."""
     game = game_of(stored)
-    require_packaged(game.contract, stored.runtime_hash, "the prediction")
     before = game.load_state(stored.before)
     if before is None:
         raise BadInput(f"the board before the action is not a {game.name} board")
@@ -47,13 +48,18 @@ def require_sound(stored: Prediction) -> None:
 
 
 def game_of(prediction: Prediction) -> Game[Any]:
+    """The game by the rules of the build that the prediction names."""
     if prediction.game not in GAMES:
         raise BadInput(f"there is no game {prediction.game[:40]!r}; there are {', '.join(GAMES)}")
-    return GAMES[prediction.game]
+    game = game_by_hash(prediction.runtime_hash)
+    if game is None or game.name != prediction.game:
+        contract = game_class(prediction.game).contract
+        raise UnknownBuild.named_by("the prediction", prediction.runtime_hash, contract)
+    return game
 
 
 def action_of(prediction: Prediction) -> Action:
-    args = (from_hex(arg) if isinstance(arg, str) else arg for arg in prediction.action.args)
+    args = (decode_hex(arg) if isinstance(arg, str) else arg for arg in prediction.action.args)
     return Action(prediction.action.function, tuple(args))
 
 
@@ -61,13 +67,30 @@ def describe(prediction: Prediction) -> str:
     return game_of(prediction).describe(action_of(prediction))
 
 
-def log_of(event: Event) -> Log:
-    return Log(topics=list(map(to_hex, event.topics)), data=to_hex(event.data))
+def played(prediction: Prediction) -> tuple[Game[Any], Action, Any, Any]:
+    """A sound prediction's game, its action, and the states before and after."""
+    game = game_of(prediction)
+    states = game.load_state(prediction.before), game.load_state(prediction.after)
+    return game, action_of(prediction), *states
+
+
+def title(prediction: Prediction) -> str:
+    game, action, before, after = played(prediction)
+    return game.title(action, before, after)
+
+
+def warnings(prediction: Prediction) -> list[str]:
+    game, action, before, after = played(prediction)
+    return game.warnings(action, before, after)
+
+
+def log_of(event: RawLog) -> Log:
+    return Log(topics=list(map(encode_hex, event.topics)), data=encode_hex(event.data))
 
 
 def event_json(game: Game[Any], log: Log) -> dict[str, Any]:
     """A log for people to read: raw, and decoded where it can be. Boards are shown in hex."""
-    event = Event(tuple(map(from_hex, log.topics)), from_hex(log.data))
+    event = RawLog(tuple(map(decode_hex, log.topics)), decode_hex(log.data))
     name, fields = game.decode_event(event) or (None, {})
     shown = {
         key: _hex(value) if key == "board" else _stored(value) for key, value in fields.items()
@@ -83,7 +106,7 @@ def event_text(game: Game[Any], log: Log) -> str:
 
 def _stored(arg: Any) -> Any:
     if isinstance(arg, bytes):
-        return to_hex(arg)
+        return encode_hex(arg)
     return list(arg) if isinstance(arg, tuple) else arg
 
 

@@ -1,20 +1,18 @@
 """The whole job on an ephemeral chain, through the same workflows as on any other."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from shiftora.devnode.accounts import CHAIN_ID, DEVELOPMENT_ACCOUNTS
-from shiftora.errors import BadInput, Refused
+from shiftora.errors import Refused
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.preview import Preview
 from shiftora.evidence.record import Record
 from shiftora.evidence.review import Review
-from shiftora.games.sudoku.grid import PEERS, Grid
-from shiftora.games.sudoku.puzzles import flaw
-from shiftora.games.sudoku.solver import solutions
+from shiftora.games.game import Cue, Intent
 from shiftora.rpc.signers import Signer
 from shiftora.workflows import documents
 from shiftora.workflows.deploy.deploy import deploy
@@ -24,14 +22,9 @@ from shiftora.workflows.history.history import History, history
 from shiftora.workflows.local_chain import ephemeral
 from shiftora.workflows.verify.outcome import Outcome
 from shiftora.workflows.verify.verify import verify_record
-from shiftora.workflows.write import intents
-from shiftora.workflows.write.intents import Intent
 from shiftora.workflows.write.review import review
 from shiftora.workflows.write.sender import Sender
-
-PUZZLE: Grid = tuple(
-    map(int, "408079300050062109296031000070000040300050071001723800500087600000006008009015400")
-)
+from shiftora.workflows.write.workflow import Writer
 
 
 class Wrote(NamedTuple):
@@ -47,11 +40,11 @@ class TurnedDown(NamedTuple):
 Scene = Preview | Manifest | Wrote | TurnedDown | History
 
 
-def rehearse(puzzle: Grid, folder: Path) -> Iterator[Scene]:
-    """Yield each step once it is done. Any step that does not go as predicted is refused."""
-    found = solutions(puzzle, limit=1) if 0 in puzzle else []
-    if not found:
-        raise BadInput(f"the puzzle cannot be played: {flaw(puzzle)}")
+def rehearse(folder: Path, scripts: Mapping[str, Iterable[Cue]]) -> Iterator[Scene]:
+    """Yield each step once it is done. Any step that does not go as predicted is refused.
+
+    A game that has no script of the caller's plays its own.
+    """
     _reserve(folder)
     node, signer = ephemeral(), Signer(DEVELOPMENT_ACCOUNTS[0].key)
     planned = preview(node, signer.address)
@@ -63,8 +56,8 @@ def rehearse(puzzle: Grid, folder: Path) -> Iterator[Scene]:
         documents.save(manifest, folder / "manifest.json")
         yield manifest
         player = _Player(Deployment(node, manifest), sender, folder)
-        yield from player.tiles()
-        yield from player.sudoku(puzzle, found[0])
+        for game in player.deployment.games:
+            yield from player.play(scripts.get(game.name) or game.rehearsal())
     replayed = history(player.deployment, signer.address)
     if replayed.problem:
         raise Refused(replayed.problem)
@@ -84,49 +77,40 @@ def _reserve(folder: Path) -> None:
 
 class _Player:
     def __init__(self, deployment: Deployment, sender: Sender, folder: Path) -> None:
-        self.deployment, self._sender, self._folder = deployment, sender, folder
-        self._writes = 0
+        self.deployment, self._folder, self._writes = deployment, folder, 0
+        self._writer = Writer(sender, approve=lambda _: None)
 
-    def tiles(self) -> Iterator[Scene]:
-        yield self._write("tiles reset", intents.reset())
-        yield self._turned_down("a wrong move: tiles slide 0", intents.slide(0))
-        overtaken = self._review(intents.slide(1))
-        yield self._write("tiles slide 7", intents.slide(7))
-        yield self._turned_down("a stale move: tiles slide 1, reviewed a move ago", overtaken)
-        yield self._write("tiles slide 8", intents.slide(8))
+    def play(self, cues: Iterable[Cue]) -> Iterator[Scene]:
+        stale: list[tuple[str, Review]] = []
+        for intent, role, label in cues:
+            name = label or intent.name
+            if role == "wrong":
+                yield self._turned_down(f"a wrong move: {name}", intent)
+            elif role == "stale":
+                reviewed = review(self.deployment, self._writer.sender.signer.address, intent)
+                stale.append((f"a stale move: {name}, reviewed a move ago", reviewed))
+            else:
+                yield self._write(name, intent)
+                while stale:
+                    yield self._turned_down(*stale.pop())
 
-    def sudoku(self, puzzle: Grid, solution: Grid) -> Iterator[Scene]:
-        cell = puzzle.index(0)
-        row, column = cell // 9 + 1, cell % 9 + 1
-        yield self._write("sudoku start", intents.start(puzzle, force=True))
-        if taken := max(puzzle[peer] for peer in PEERS[cell]):
-            wrong = intents.place(row, column, taken)
-            yield self._turned_down(f"a wrong move: {wrong.name}", wrong)
-        right = intents.place(row, column, solution[cell])
-        yield self._write(right.name, right)
-        if puzzle.count(0) > 1:  # else that solved it, and solved is final
-            yield self._write("sudoku undo", intents.undo())
-            yield self._write("sudoku redo", intents.redo())
-            yield self._write("sudoku finish", intents.commit(puzzle, solution))
-
-    def _review(self, intent: Intent[Any]) -> Review:
-        return review(self.deployment, self._sender.signer.address, intent)
-
-    def _write(self, name: str, intent: Intent[Any]) -> Wrote:
-        outcome = self._sender.submit(self._review(intent), intent.name)
+    def _write(self, name: str, intent: Intent) -> Wrote:
+        outcome = self._writer.write(self.deployment, intent)
         if outcome.exit_status or outcome.record is None:
             raise Refused(f"{name} came out {': '.join(outcome.finding)}")
         self._writes += 1
         path = self._folder / f"record-{self._writes}-{'-'.join(name.split()[:2])}.json"
         documents.reserve(Record, path)
         documents.save(outcome.record, path)
-        verify_record(documents.load(Record, path), None, self._sender.wait)
+        verify_record(documents.load(Record, path), None, self._writer.sender.wait)
         return Wrote(name, replace(outcome, saved_at=path))
 
-    def _turned_down(self, name: str, attempt: Intent[Any] | Review) -> TurnedDown:
+    def _turned_down(self, name: str, attempt: Intent | Review) -> TurnedDown:
         try:
-            reviewed = attempt if isinstance(attempt, Review) else self._review(attempt)
-            self._sender.submit(reviewed, name)
+            if isinstance(attempt, Review):
+                self._writer.submit(attempt)
+            else:
+                self._writer.write(self.deployment, attempt)
         except Refused as refusal:
             return TurnedDown(name, str(refusal))
         raise Refused(f"{name} was not refused")

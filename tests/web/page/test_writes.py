@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from shiftora.builds.registry import artifact
+from shiftora.builds.registry import current_build
 from shiftora.evidence.cost import ether
 from tests.support.cli import shiftora
 from tests.web.page.player import HARD, Player, store
@@ -30,7 +30,7 @@ def test_slide_is_reviewed_sent_as_reviewed_and_its_record_verifies(player, wall
     expect(after).to_contain_text("round 1, move 1")
     expect(player.fact("Wallet")).to_have_text(f"{PLAYER.address} Test Wallet, nonce 1")
     expect(player.fact("Network")).to_contain_text("Chain 31337")
-    expect(player.fact("Code hash")).to_have_text(artifact("ShiftoraTiles").runtime_hash)
+    expect(player.fact("Code hash")).to_have_text(current_build("ShiftoraTiles").runtime_hash)
     expect(page.get_by_role("timer")).to_have_text(re.compile(r"Expires in \d+ s"))
     player.press("Submit")
 

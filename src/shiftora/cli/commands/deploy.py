@@ -9,6 +9,7 @@ from shiftora.cli.views.deploy import show_preview
 from shiftora.cli.views.terminal import err, facts, json_option, out, plain, print_json
 from shiftora.errors import BadInput
 from shiftora.evidence.preview import Preview
+from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows import documents
@@ -29,17 +30,11 @@ _unused_deployment = click.option("--deployment", hidden=True, expose_value=Fals
 @options.rpc_option
 @_unused_deployment
 @options.sender_option("Who would deploy. [default on the embedded chain: dev0]")
-@click.option(
-    "--out",
-    "path",
-    type=options.PATH,
-    metavar="FILE",
-    help="[default: deployments/preview-CHAIN.json]",
-)
-@options.max_fee_option
+@options.out_option("FILE", "[default: deployments/preview-CHAIN.json]")
+@options.fee_options
 @json_option
 def preview(
-    rpc: str | None, sender: str | None, path: Path | None, max_fee: int | None, as_json: bool
+    rpc: str | None, sender: str | None, path: Path | None, fees: FeeChoice, as_json: bool
 ) -> None:
     """Show what deploying both contracts would do. It has no signer and only reads.
 
@@ -48,7 +43,7 @@ def preview(
     node = Node.at(rpc) if rpc else local_node() or _ephemeral()
     if sender is None and not is_embedded(node):
         raise BadInput("pass --sender ADDRESS: the contracts' addresses depend on who deploys")
-    planned = make_preview(node, sender or parse_address("dev0"), max_fee)
+    planned = make_preview(node, sender or parse_address("dev0"), fees)
     path = path or FOLDER / f"preview-{planned.chain_id}.json"
     documents.reserve(Preview, path)
     documents.save(planned, path)
@@ -71,13 +66,7 @@ def _ephemeral() -> Node:
 @options.rpc_option
 @_unused_deployment
 @options.wallet_options
-@click.option(
-    "--out",
-    "path",
-    type=options.PATH,
-    metavar="MANIFEST",
-    help="[default: deployments/CHAIN.json]",
-)
+@options.out_option("MANIFEST", "[default: deployments/CHAIN.json]")
 @options.wait_options(Wait.timeout)
 @json_option
 def deploy(

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.views.terminal import json_option, print_json, progress
-from shiftora.games import GAMES
+from shiftora.cli.views.terminal import json_option, plain, print_json, progress
+from shiftora.text import plural
 from shiftora.workflows.connect import connect
 from shiftora.workflows.history.history import History
 from shiftora.workflows.history.history import history as read_history
@@ -35,19 +35,21 @@ def history(account: str, rpc: str | None, manifest: Path | None, as_json: bool)
 def _lines(found: History) -> list[str]:
     rounds = {
         (last.game, last.round): [
-            f"{last.game} round {last.round}: {last.moves} move{'s' * (last.moves != 1)}"
+            f"{last.game} round {last.round}: {plural(last.moves, 'move')}"
             + ", solved" * last.solved
         ]
         for last in found.rounds()
     }
     for step in found.steps:
-        action = GAMES[step.game].describe(step.action)
+        action = found.games[step.game].describe(step.action)
         rounds[step.game, step.round].append(
             f"  move {step.moves:<4} block {step.block:<8} {step.transaction_hash}  {action}"
         )
-    count = f"{len(found.steps):,} event{'s' * (len(found.steps) != 1)}"
-    closing = f"consistent: replaying {count} gives the contracts' state at block {found.block}"
     lines = [line for lines in rounds.values() for line in lines]
-    if (timeline := found.timeline()).placements:
-        lines.append(f"Sudoku is at position {timeline.position} of {len(timeline.placements)}")
+    for name, (position, placements) in found.positions().items():
+        if placements:
+            lines.append(f"{found.games[name].contract} is at position {position} of {placements}")
+    lines += [plain(f"not checked: {what}") for what in found.not_checked]
+    count = plural(len(found.steps), "event")
+    closing = f"consistent: replaying {count} gives the contracts' state at block {found.block}"
     return [*lines, found.problem or closing]

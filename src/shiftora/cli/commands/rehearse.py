@@ -10,10 +10,12 @@ from rich.text import Text
 from shiftora.cli.options.network import PATH
 from shiftora.cli.options.puzzle import index_option
 from shiftora.cli.views.deploy import show_preview
+from shiftora.cli.views.outcome import verdict_line
+from shiftora.cli.views.review import show_boards
 from shiftora.cli.views.terminal import err, facts, json_option, out, plain, print_json
-from shiftora.cli.views.write import show_boards, verdict_line
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.preview import Preview
+from shiftora.games.sudoku.game import rehearsal_of
 from shiftora.games.sudoku.puzzles import load_puzzle
 from shiftora.workflows import predictions, rehearsal
 from shiftora.workflows.history.history import History
@@ -35,9 +37,9 @@ from shiftora.workflows.rehearsal import Scene, TurnedDown, Wrote
 @json_option
 def rehearse(puzzle: str | None, index: int | None, folder: Path, as_json: bool) -> None:
     """Preview, deploy and play both games on an ephemeral chain, verifying every write."""
-    grid = rehearsal.PUZZLE if puzzle is None else load_puzzle(puzzle, index)
+    scripts = {} if puzzle is None else {"sudoku": rehearsal_of(load_puzzle(puzzle, index))}
     scenes = []
-    for scene in rehearsal.rehearse(grid, folder):
+    for scene in rehearsal.rehearse(folder, scripts):
         _show(err if as_json else out, scene)
         scenes.append(scene)
     writes = [scene.outcome for scene in scenes if isinstance(scene, Wrote)]
@@ -72,5 +74,5 @@ def _show(console: Console, scene: Scene) -> None:
             console.print(Text.assemble(("refused before signing", "bold yellow"), f": {refusal}"))
         case History(steps=steps):
             console.print(Text("History", "bold"))
-            console.print(f"Replaying all {len(steps)} events gives both contracts' state.")
+            console.print(f"Replaying all {len(steps)} events gives the contracts' state.")
     console.print()

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.options.writing import Dialogue, note_if_unsettled
+from shiftora.cli.options.writing import Dialogue
 from shiftora.cli.views.terminal import err, json_option
 from shiftora.evidence.record import Record
 from shiftora.evidence.review import Review
+from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.workflows import documents, predictions
 from shiftora.workflows.connect import connect, find_node
@@ -47,6 +48,5 @@ def submit(
         require_deployment(review, deployment)
     node = deployment.node if manifest else find_node(rpc)
     sender = Sender(node, wallet.signer(node, review.account), wait, say=err.print)
-    dialogue = Dialogue(yes, out, as_json)
-    dialogue.approve(review, node.host)
-    dialogue.finish(note_if_unsettled(sender.submit(review, f"submit {review.digest}")))
+    outcome = Dialogue(yes, out, as_json).writer(sender, FeeChoice()).submit(review)
+    click.get_current_context().exit(outcome.exit_status)

@@ -2,13 +2,13 @@
 
 import re
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.options.writing import Dialogue
+from shiftora.cli.views.outcome import report, verdict_line
 from shiftora.cli.views.terminal import err, facts, json_option, out, plain, print_json
-from shiftora.cli.views.write import verdict_line
 from shiftora.errors import BadInput, ShiftoraError
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.record import Record
@@ -25,7 +25,7 @@ from shiftora.workflows.verify.verify import verify_manifest, verify_record, ver
 @click.argument("target", metavar="RECORD | MANIFEST | TX_HASH")
 @options.rpc_option
 @options.deployment_option
-@click.option("--out", "path", type=options.PATH, metavar="RECORD", help="Save a record here.")
+@options.out_option("RECORD", "Save a record here.")
 @options.wait_options(timeout=0)
 @json_option
 def verify(
@@ -40,20 +40,21 @@ def verify(
 
     A record is checked offline; with --rpc, its block is also checked to be canonical.
     """
-    dialogue, file = Dialogue(yes=False, out=path, as_json=as_json), Path(target)
+    file = Path(target)
     if path:
         documents.reserve(Record, path)
     if re.fullmatch(r"0x[0-9a-fA-F]*", target):
         if len(target) != 66:
             raise BadInput(f"a transaction hash has 64 hex digits, not {len(target) - 2}")
-        return dialogue.finish(verify_transaction(connect(rpc, manifest), target.lower(), wait))
-    fields = documents.read_fields(file)
-    if Manifest.is_kind_of(fields):
-        return _verify_deployment(connect(rpc, file), as_json)
-    with documents.naming(file):
-        record = Record.from_json(fields)
-        outcome = verify_record(record, _node_for(record, rpc), wait)
-    return dialogue.finish(outcome)
+        outcome = verify_transaction(connect(rpc, manifest), target.lower(), wait)
+    elif Manifest.is_kind_of(fields := documents.read_fields(file)):
+        _verify_deployment(connect(rpc, file), as_json)
+    else:
+        with documents.naming(file):
+            record = Record.from_json(fields)
+            outcome = verify_record(record, _node_for(record, rpc), wait)
+    report(outcome, path, as_json)
+    click.get_current_context().exit(outcome.exit_status)
 
 
 def _node_for(record: Record, rpc: str | None) -> Node | None:
@@ -69,7 +70,7 @@ def _node_for(record: Record, rpc: str | None) -> Node | None:
     return node
 
 
-def _verify_deployment(deployment: Deployment, as_json: bool) -> None:
+def _verify_deployment(deployment: Deployment, as_json: bool) -> NoReturn:
     faults = verify_manifest(deployment)
     first = next(filter(None, faults.values()), None)
     verdict = "diverged" if first else "matched"

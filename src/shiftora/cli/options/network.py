@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from shiftora.errors import BadInput, ShiftoraError
+from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.wallets import Wallet, parse_address
 
@@ -51,6 +52,10 @@ def sender_option(help_: str) -> Callable[[Command], Command]:
     return click.option("--sender", callback=address, metavar="ADDRESS", help=help_)
 
 
+def out_option(metavar: str, help_: str) -> Callable[[Command], Command]:
+    return click.option("--out", "path", type=PATH, metavar=metavar, help=help_)
+
+
 def _gwei(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
     try:
         if text is None:
@@ -62,12 +67,20 @@ def _gwei(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int
     raise click.BadParameter("it is an amount in gwei, such as 1.5")
 
 
-max_fee_option = click.option(
-    "--max-fee",
-    callback=_gwei,
-    metavar="GWEI",
-    help="The fee cap for each unit of gas. [default: twice the base fee, plus the tip]",
-)
+def fee_options(command: Command) -> Command:
+    """Passes `fees`."""
+
+    @click.option(
+        "--max-fee",
+        callback=_gwei,
+        metavar="GWEI",
+        help="The fee cap for each unit of gas. [default: twice the base fee, plus the tip]",
+    )
+    @functools.wraps(command)
+    def run(max_fee: int | None, **rest: Any) -> Any:
+        return command(fees=FeeChoice(max_fee), **rest)
+
+    return run
 
 
 def wallet_options(command: Command) -> Command:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from shiftora.cli.options import network as options
-from shiftora.games.game import Game, S
 from shiftora.workflows.connect import connect
 from shiftora.workflows.deployment import Reading
 from shiftora.workflows.wallets import Wallet
@@ -22,10 +21,10 @@ def read_options(command: options.Command) -> options.Command:
     def run(
         rpc: str | None, manifest: Path | None, wallet: Wallet, sender: str | None, **rest: Any
     ) -> None:
-        def read(game: Game[S]) -> Reading[S]:
+        def read(game: str) -> Reading[Any]:
             deployment = connect(rpc, manifest)
             account = sender or wallet.address(deployment.node)
-            return deployment.read(game, account, deployment.pin())
+            return deployment.read(deployment.game(game), account, deployment.pin())
 
         command(read, **rest)
 

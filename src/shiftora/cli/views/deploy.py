@@ -3,8 +3,8 @@
 from rich.console import Console
 from rich.text import Text
 
+from shiftora.cli.views.review import fee_cap, other_fees
 from shiftora.cli.views.terminal import facts, plain
-from shiftora.cli.views.write import fee_cap, other_fees
 from shiftora.evidence.cost import ether
 from shiftora.evidence.preview import MAX_INIT_CODE_SIZE, MAX_RUNTIME_SIZE, Preview
 

@@ -7,9 +7,9 @@ import click
 from anyio.from_thread import BlockingPortal
 from rich.console import Console
 
-from shiftora.cli.views.boards import sudoku_board
 from shiftora.cli.views.terminal import err, plain
 from shiftora.errors import BadInput, NotKnownYet, Refused, ShiftoraError
+from shiftora.games.sudoku.drawing import sudoku_board
 from shiftora.games.sudoku.grid import ROWS, cell_name
 from shiftora.practice import Practice, PracticeGame
 from shiftora.practice.board import Cascade, Status

@@ -3,10 +3,11 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 
 import click
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 # Markup is off, so that users' text stays text. Style a `rich.text.Text` instead.
@@ -17,12 +18,19 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def confirm(question: str) -> bool:
-    """Ask on standard error. Anything but a yes, the end of input too, is a no."""
-    err.print(f"{question} [y/N] ", end="")
-    answer = sys.stdin.readline()
-    if not sys.stdin.isatty():
-        err.print()
-    return answer.strip().lower() in ("y", "yes")
+    """Ask on standard error. The end of input is a no."""
+    with suppress(click.Abort), redirect_stdout(sys.stderr):
+        return click.confirm(question, err=True)
+    err.print()
+    return False
+
+
+def side_by_side(*panes: tuple[str, Text]) -> Table:
+    """Boards in a row, each under its title."""
+    table = Table.grid(padding=(0, 4))
+    table.add_row(*(Text(title, style="dim") for title, _ in panes))
+    table.add_row(*(board for _, board in panes))
+    return table
 
 
 def facts(rows: Iterable[tuple[str, str | Text]]) -> Text:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
-from shiftora.games.refusal import Refusal, counted, require_fresh
+from shiftora.games.refusal import OutOfTurn, Refusal, counted, require_fresh
 from shiftora.games.sudoku.grid import EMPTY_GRID, Grid, cell_name, conflicting_peer
 
 Placement = tuple[int, int]
@@ -45,12 +46,12 @@ class Sudoku:
     def active(self) -> bool:
         return self.round > 0 and not self.solved
 
-    def init_game(self, puzzle: Sequence[int]) -> "Sudoku":
+    def init_game(self, puzzle: Sequence[int]) -> Self:
         if self.round > 0:
             raise Refusal("sudoku: already started", "reset starts the next round")
         return self.reset(puzzle)
 
-    def reset(self, puzzle: Sequence[int]) -> "Sudoku":
+    def reset(self, puzzle: Sequence[int]) -> Self:
         if len(puzzle) != 81:
             raise Refusal("sudoku: bad length", f"a puzzle has 81 cells, not {len(puzzle)}")
         board = list(EMPTY_GRID)
@@ -59,38 +60,40 @@ class Sudoku:
                 _write(board, cell, digit)
         if 0 not in board:
             raise Refusal("sudoku: no empty cell", "the puzzle is already complete")
-        return Sudoku(counted("sudoku", self.round + 1, MAX_ROUND), 0, tuple(board), tuple(board))
+        return type(self)(
+            counted("sudoku", self.round + 1, MAX_ROUND), 0, tuple(board), tuple(board)
+        )
 
-    def submit_value(self, row: int, col: int, digit: int) -> "Sudoku":
+    def submit_value(self, row: int, col: int, digit: int) -> Self:
         return self.place(row, col, digit, self.round, self.moves)
 
     def place(
         self, row: int, col: int, digit: int, expected_round: int, expected_moves: int
-    ) -> "Sudoku":
+    ) -> Self:
         self._require_turn(expected_round, expected_moves)
         if not (0 <= row < 9 and 0 <= col < 9):
             raise Refusal("sudoku: bad cell", "there are nine rows and nine columns")
         return self._after(self.board, [(9 * row + col, digit)], moves=1)
 
-    def place_many(self, placements: bytes, expected_round: int, expected_moves: int) -> "Sudoku":
+    def place_many(self, placements: bytes, expected_round: int, expected_moves: int) -> Self:
         self._require_turn(expected_round, expected_moves)
         batch = unpack_placements(placements)
         if not batch:
             raise Refusal("sudoku: bad length", "a batch needs at least one placement")
         return self._after(self.board, batch, moves=len(batch))
 
-    def replay(self, placements: bytes, expected_round: int, expected_moves: int) -> "Sudoku":
+    def replay(self, placements: bytes, expected_round: int, expected_moves: int) -> Self:
         self._require_turn(expected_round, expected_moves)
         return self._after(self.givens, unpack_placements(placements), moves=1)
 
     def _require_turn(self, expected_round: int, expected_moves: int) -> None:
         if self.round == 0:
-            raise Refusal("sudoku: not started", "start a puzzle first")
+            raise OutOfTurn("sudoku: not started", "start a puzzle first")
         if self.solved:
-            raise Refusal("sudoku: solved", "start a puzzle for a new round")
+            raise OutOfTurn("sudoku: solved", "start a puzzle for a new round")
         require_fresh("sudoku", (self.round, self.moves), (expected_round, expected_moves))
 
-    def _after(self, start: Grid, placements: list[Placement], moves: int) -> "Sudoku":
+    def _after(self, start: Grid, placements: list[Placement], moves: int) -> Self:
         board = list(start)
         for cell, digit in placements:
             if cell >= 81:
@@ -99,7 +102,7 @@ class Sudoku:
                 raise Refusal("sudoku: fixed cell", f"{cell_name(cell)} is a given")
             _write(board, cell, digit)
         total = counted("sudoku", self.moves + moves, MAX_MOVES)
-        return Sudoku(self.round, total, self.givens, tuple(board))
+        return type(self)(self.round, total, self.givens, tuple(board))
 
 
 def _write(board: list[int], cell: int, digit: int) -> None:

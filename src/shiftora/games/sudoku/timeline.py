@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from shiftora.games.game import Action
 from shiftora.games.sudoku.grid import Grid
-from shiftora.games.sudoku.rules import MAX_PLACEMENTS, Placement
+from shiftora.games.sudoku.rules import MAX_PLACEMENTS, Placement, unpack_placements
 
 _SPARE = MAX_PLACEMENTS - 81 + 1
 """How many lengths a batch can have once it holds a whole board."""
@@ -15,6 +16,22 @@ class Timeline:
     def __init__(self) -> None:
         self.placements: list[Placement] = []
         self.position = 0
+
+    @classmethod
+    def of(cls, actions: Iterable[Action]) -> "Timeline":
+        """The timeline of the last round among a wallet's writes."""
+        line = cls()
+        for action in actions:
+            match action:
+                case ("reset", _):
+                    line = cls()
+                case ("place", (row, col, digit, *_)):
+                    line.place([(9 * row + col, digit)])
+                case ("place_many", (placements, *_)):
+                    line.place(unpack_placements(placements))
+                case ("replay", (placements, *_)):
+                    line.replay(unpack_placements(placements))
+        return line
 
     def place(self, placements: Iterable[Placement]) -> None:
         """New placements drop the redo tail."""

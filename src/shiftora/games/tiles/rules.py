@@ -1,8 +1,9 @@
 """The sliding puzzle. Cells 0-8 run left to right, top to bottom; tile 0 is the space."""
 
 from dataclasses import dataclass
+from typing import Self
 
-from shiftora.games.refusal import Refusal, counted, require_fresh
+from shiftora.games.refusal import OutOfTurn, Refusal, counted, require_fresh
 
 Board = tuple[int, ...]
 
@@ -52,12 +53,12 @@ class Tiles:
     def active(self) -> bool:
         return self.round > 0 and not self.solved
 
-    def reset(self) -> "Tiles":
-        return Tiles(counted("tiles", self.round + 1, MAX_ROUND), 0, INITIAL_BOARD)
+    def reset(self) -> Self:
+        return type(self)(counted("tiles", self.round + 1, MAX_ROUND), 0, INITIAL_BOARD)
 
-    def slide(self, cell: int, expected_round: int, expected_moves: int) -> "Tiles":
+    def slide(self, cell: int, expected_round: int, expected_moves: int) -> Self:
         if not self.active:
-            raise Refusal("tiles: inactive", "reset to start a round")
+            raise OutOfTurn("tiles: inactive", "reset to start a round")
         require_fresh("tiles", (self.round, self.moves), (expected_round, expected_moves))
         board = slid(self.board, cell)
-        return Tiles(self.round, counted("tiles", self.moves + 1, MAX_MOVES), board)
+        return type(self)(self.round, counted("tiles", self.moves + 1, MAX_MOVES), board)

@@ -3,21 +3,23 @@
 import json
 from pathlib import Path
 
-from shiftora.builds.registry import CONTRACTS, artifact
+from eth_utils.hexadecimal import encode_hex
+
+from shiftora.builds import registry
+from shiftora.builds.build import Build
 from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence import cost
-from shiftora.evidence.document import to_hex
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.preview import Preview
 from shiftora.files import write_atomically
-from shiftora.games import GAMES
+from shiftora.games.registry import game_by_hash
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Mined, follow
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows import documents
 from shiftora.workflows.deploy.preview import created_address, preflight
-from shiftora.workflows.deployment import read_state, require_packaged
+from shiftora.workflows.deployment import UnknownBuild, read_state
 from shiftora.workflows.write.journal import Journal
 from shiftora.workflows.write.sender import Sender
 
@@ -27,12 +29,9 @@ AGAIN = "make a new preview"
 def require_authorized(preview: Preview, digest: str) -> None:
     if digest.strip().lower().removeprefix("0x") != preview.digest[2:]:
         raise Refused("--authorize is not this preview's digest; read the preview and copy it")
-    if tuple(preview.contracts) != CONTRACTS:
-        raise Refused(f"the preview is not of {' and '.join(CONTRACTS)}; {AGAIN}")
     for name, creation in preview.contracts.items():
-        require_packaged(name, creation.runtime_hash, "the preview")
-        if creation.init_code_hash != artifact(name).init_code_hash:
-            raise Refused(f"the preview's init code is not the packaged {name}; {AGAIN}")
+        _build(preview, name)
+        registry.require_fresh(name)
         if creation.address != created_address(preview.sender, creation.nonce):
             raise Refused(f"the preview's {name} address does not follow from its nonce; {AGAIN}")
 
@@ -44,7 +43,7 @@ def deploy(sender: Sender, preview: Preview, digest: str, out: Path) -> Manifest
     with sender.journal(preview.chain_id) as held:
         if finished := _finished(sender.node, preview, out):
             return finished
-        contracts = {name: _create(sender, held, preview, name) for name in CONTRACTS}
+        contracts = {name: _create(sender, held, preview, name) for name in preview.contracts}
         manifest = Manifest(
             chain_id=preview.chain_id,
             contracts=contracts,
@@ -53,11 +52,11 @@ def deploy(sender: Sender, preview: Preview, digest: str, out: Path) -> Manifest
             preview_digest=preview.digest,
         )
         _finished(sender.node, preview, out)  # another deployment may have taken the path since
-        for name in CONTRACTS:
-            source = json.dumps(artifact(name).standard_input, indent=2)
+        for name in preview.contracts:
+            source = json.dumps(_build(preview, name).standard_input, indent=2)
             write_atomically(sources_beside(out) / f"{name}.json", source + "\n")
         documents.save(manifest, out)
-        for name in CONTRACTS:
+        for name in preview.contracts:
             if entry := held.find(_request(preview, name)):
                 held.remove(entry, mined_as=contracts[name].transaction_hash)
     return manifest
@@ -66,6 +65,16 @@ def deploy(sender: Sender, preview: Preview, digest: str, out: Path) -> Manifest
 def sources_beside(manifest: Path) -> Path:
     """The folder with the standard-JSON inputs that an explorer verifies the source from."""
     return manifest.with_name(f"{manifest.stem}-sources")
+
+
+def _build(preview: Preview, name: str) -> Build:
+    creation = preview.contracts[name]
+    build = registry.by_init_code_hash(creation.init_code_hash)
+    if build is None or build.name != name:
+        raise Refused(f"the preview's init code is not a packaged build of {name}; {AGAIN}")
+    if build.runtime_hash != creation.runtime_hash:
+        raise UnknownBuild.named_by("the preview", creation.runtime_hash, name)
+    return build
 
 
 def _finished(node: Node, preview: Preview, out: Path) -> Manifest | None:
@@ -102,7 +111,10 @@ def _create(sender: Sender, held: Journal, preview: Preview, name: str) -> Deplo
             transaction_hash=flight.hash,
         )
     transaction, receipt = mined.transaction, mined.receipt
-    if (transaction["to"], transaction["input"]) != (None, to_hex(artifact(name).init_code)):
+    if (transaction["to"], transaction["input"]) != (
+        None,
+        encode_hex(_build(preview, name).init_code),
+    ):
         raise Refused(f"another transaction took nonce {creation.nonce} from {name}; {AGAIN}")
     if receipt["status"] != "0x1":
         raise Refused(f"creating {name} reverted in {transaction['hash']}; {AGAIN}")
@@ -127,22 +139,24 @@ def _checked(node: Node, preview: Preview, name: str) -> Unsigned:
             f"so {name} would not be at {creation.address}; {AGAIN}"
         )
     # Once a contract stands, a new preview would deploy it a second time.
-    again = AGAIN if name == CONTRACTS[0] else "run this command again once it has fallen"
+    names = list(preview.contracts)
+    again = AGAIN if name == names[0] else "run this command again once it has fallen"
     cost.require_fee(seen.market.going_rate, cap, again)
     worst = 0
-    for remaining in CONTRACTS[CONTRACTS.index(name) :]:
+    for remaining in names[names.index(name) :]:
         limit = preview.contracts[remaining].gas_limit
-        quote = seen.quote(None, artifact(remaining).init_code, limit)
+        quote = seen.quote(None, _build(preview, remaining).init_code, limit)
         cost.require_gas(quote.estimate, limit, again)
         worst += cost.worst_cost(limit, cap, quote.rollup_fees)
     cost.require_funds(preview.sender, seen.balance, worst)
-    code = artifact(name).init_code
+    code = _build(preview, name).init_code
     return Unsigned(preview.chain_id, creation.nonce, None, code, creation.gas_limit, cap)
 
 
 def _try_out(node: Node, preview: Preview, name: str, created: int) -> None:
     """Compare a contract's code byte for byte, and make a real call to it."""
-    game = next(game for game in GAMES.values() if game.contract == name)
+    game = game_by_hash(preview.contracts[name].runtime_hash)
+    assert game is not None
     block = snapshot.pin(node, preview.chain_id, not_before=created)
     read_state(node, game, preview.contracts[name].address, preview.sender, block)
 

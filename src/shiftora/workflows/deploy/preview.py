@@ -3,13 +3,15 @@
 import rlp
 from eth_hash.auto import keccak
 from eth_utils.address import to_checksum_address
+from eth_utils.hexadecimal import decode_hex
 
-from shiftora.builds.registry import CONTRACTS, artifact
+from shiftora.builds import registry
+from shiftora.builds.build import Build
 from shiftora.errors import Refused
 from shiftora.evidence import cost
-from shiftora.evidence.document import from_hex
 from shiftora.evidence.preview import Creation, Preview
 from shiftora.rpc import calls, snapshot
+from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.node import Node
 from shiftora.rpc.snapshot import Snapshot
 
@@ -19,18 +21,20 @@ _RETURN_A_BYTE = "60016000f3"
 _PROBES = {"PUSH0": "5f", "MCOPY": "6000600060005e", "TLOAD": "60005c"}
 
 
-def preview(node: Node, sender: str, max_fee: int | None = None) -> Preview:
+def preview(node: Node, sender: str, fees: FeeChoice = FeeChoice()) -> Preview:
+    builds = list(registry.current_builds().values())
+    for build in builds:
+        registry.require_fresh(build.name)
     seen = preflight(node, sender, chain_id=None)
-    cap = seen.market.cap(max_fee)
+    cap = seen.market.cap(fees)
     cost.require_fee(seen.market.going_rate, cap, "raise --max-fee")
-    contracts = {name: _creation(seen, name, seen.nonce + n) for n, name in enumerate(CONTRACTS)}
+    contracts = {each.name: _creation(seen, each, seen.nonce + n) for n, each in enumerate(builds)}
     worst = sum(cost.worst_cost(c.gas_limit, cap, c.rollup_fees) for c in contracts.values())
-    build = artifact(CONTRACTS[0])
     return Preview(
         chain_id=seen.chain_id,
         sender=sender,
-        compiler=build.compiler,
-        settings=build.settings,
+        compiler=builds[0].compiler,
+        settings=builds[0].settings,
         contracts=contracts,
         fee_cap=cap,
         worst_cost=worst,
@@ -59,11 +63,10 @@ def preflight(node: Node, sender: str, chain_id: int | None, least_nonce: int = 
 
 
 def created_address(sender: str, nonce: int) -> str:
-    return to_checksum_address(keccak(rlp.encode([from_hex(sender), nonce]))[12:])
+    return to_checksum_address(keccak(rlp.encode([decode_hex(sender), nonce]))[12:])
 
 
-def _creation(seen: Snapshot, name: str, nonce: int) -> Creation:
-    build = artifact(name)
+def _creation(seen: Snapshot, build: Build, nonce: int) -> Creation:
     quote = seen.quote(None, build.init_code)
     return Creation(
         address=created_address(seen.account, nonce),

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shiftora.errors import Refused
-from shiftora.games import GAMES, SUDOKU, words
-from shiftora.games.game import Game, S
-from shiftora.games.sudoku.grid import Grid
-from shiftora.games.sudoku.rules import Sudoku, unpack_placements
-from shiftora.games.sudoku.timeline import Timeline
+from shiftora.games.game import Action, Game, S, Standing
 from shiftora.rpc import logs, snapshot
 from shiftora.workflows.deployment import Deployment, Reading
 from shiftora.workflows.history.replay import Divergence, Gap, Replay, Step
@@ -27,40 +23,54 @@ def _quietly(_done: int, _total: int) -> None:
 class History:
     account: str
     block: int
+    games: dict[str, Game[Any]]
     steps: list[Step]
     problem: str | None
     """The first gap or divergence; a game's steps stop there."""
+    not_checked: list[str]
 
     def rounds(self) -> list[Step]:
         """The last step of each round."""
         return list({(step.game, step.round): step for step in self.steps}.values())
 
-    def timeline(self) -> Timeline:
-        return _timeline_of(self.steps)
+    def positions(self) -> dict[str, tuple[int, int]]:
+        """`Game.position`, for each game that has undo."""
+        found = {
+            name: game.position(step.action for step in self.steps if step.game == name)
+            for name, game in self.games.items()
+        }
+        return {name: position for name, position in found.items() if position}
 
     def as_json(self) -> dict[str, Any]:
-        line = self.timeline()
         return {
             "account": self.account,
             "block": self.block,
             "consistent": self.problem is None,
             "problem": self.problem,
-            "sudoku": {"position": line.position, "placements": len(line.placements)},
+            "not_checked": self.not_checked,
+            **{
+                name: {"position": position, "placements": placements}
+                for name, (position, placements) in self.positions().items()
+            },
             "rounds": [
                 {"game": step.game, "round": step.round, "moves": step.moves, "solved": step.solved}
                 for step in self.rounds()
             ],
             "events": [
-                step._asdict() | {"action": GAMES[step.game].describe(step.action)}
+                step._asdict() | {"action": self.games[step.game].describe(step.action)}
                 for step in self.steps
             ],
         }
 
 
 def history(deployment: Deployment, account: str, progress: Progress = _quietly) -> History:
+    games = {game.name: game for game in deployment.games}
+    others = [f"{name}, whose build has no rules in this Shiftora" for name in deployment.others]
+    if not games:
+        raise Refused(f"the manifest has no game to replay: {'; '.join(others) or 'it is empty'}")
     block = deployment.pin()
     # Every state is read before any scan, while a node that keeps few blocks still has it.
-    readings = [deployment.read(game, account, block) for game in GAMES.values()]
+    readings = [deployment.read(game, account, block) for game in deployment.games]
     steps: list[Step] = []
     problems = []
     for reading in readings:
@@ -71,36 +81,16 @@ def history(deployment: Deployment, account: str, progress: Progress = _quietly)
             problems.append(str(problem))
         steps += replay.steps
     steps.sort(key=lambda step: (step.block, step.log_index))
-    return History(account, block, steps, problems[0] if problems else None)
+    return History(account, block, games, steps, problems[0] if problems else None, others)
 
 
-def timeline(reading: Reading[Sudoku]) -> Timeline:
-    """The placements of the current round, and the position among them."""
-    replay = Replay(reading.game, reading.account)
-    _replay_to(reading, replay, _quietly)
-    return _timeline_of(replay.steps)
+def standing(reading: Reading[S]) -> Standing[S]:
+    def actions() -> list[Action]:
+        replay = Replay(reading.game, reading.account)
+        _replay_to(reading, replay, _quietly)
+        return [step.action for step in replay.steps if step.round == reading.state.round]
 
-
-def grids(reading: Reading[Sudoku]) -> list[Grid]:
-    """The board at each position of the current round, up to the present one."""
-    if not reading.state.round:
-        raise Refused(f"{reading.account} has not started a Sudoku")
-    return list(timeline(reading).grids(reading.state.givens))
-
-
-def _timeline_of(steps: list[Step]) -> Timeline:
-    line = Timeline()
-    for step in steps:
-        match step.action if step.game == SUDOKU.name else None:
-            case ("reset", _):
-                line = Timeline()
-            case ("place", (row, col, digit, *_)):
-                line.place([(9 * row + col, digit)])
-            case ("place_many", (placements, *_)):
-                line.place(unpack_placements(placements))
-            case ("replay", (placements, *_)):
-                line.replay(unpack_placements(placements))
-    return line
+    return Standing(reading.game, reading.state, actions)
 
 
 def state_from_logs(deployment: Deployment, game: Game[S], account: str, block: int) -> S:
@@ -130,12 +120,12 @@ def _scan(deployment: Deployment, replay: Replay[Any], last: int, progress: Prog
     done = (deployed.block, -1)
     if replay.steps:
         done = replay.steps[-1].block, replay.steps[-1].log_index
-    address, topic = deployed.address.lower(), words.account_topic(replay.account)
+    address = deployed.address.lower()
 
     def reached(block: int) -> None:
         progress(block - deployed.block + 1, last - deployed.block + 1)
 
-    for log in logs.scan(deployment.node, address, topic, done[0], last, reached):
+    for log in logs.scan(deployment.node, address, replay.account, done[0], last, reached):
         if log[:2] > done and log.block <= last and log.address == address:
             replay.apply(log)
             done = log[:2]

@@ -2,12 +2,14 @@
 
 from typing import Generic, NamedTuple
 
-from shiftora.errors import Refused
-from shiftora.games.game import Action, Game, S
-from shiftora.games.refusal import Refusal
-from shiftora.rpc.calls import MinedLog
+from eth_utils.hexadecimal import decode_hex
 
-_OUT_OF_TURN = ("stale state", "inactive", "not started", "solved")
+from shiftora.builds.abi import RawLog
+from shiftora.errors import Refused
+from shiftora.evidence.verdict import account_topic
+from shiftora.games.game import Action, Game, S
+from shiftora.games.refusal import OutOfTurn, Refusal
+from shiftora.rpc.calls import MinedLog
 
 
 class Step(NamedTuple):
@@ -35,22 +37,24 @@ class Replay(Generic[S]):
         self.game, self.account = game, account
         self.state = game.unstarted if state is None else state
         self.steps: list[Step] = []
+        self._indexed = (decode_hex(account_topic(account)),)
 
     def apply(self, log: MinedLog) -> None:
         game = self.game
-        name = game.event_names.get(log.topics[0]) if log.topics else None
-        if name is None:
+        event = game.decode_event(RawLog(log.topics, log.data))
+        if event is None or log.topics[1:] != self._indexed:
             raise Divergence(f"divergence {self._where(log)}: the event is unknown")
-        action = game.action_of(name, log.data)
+        name, fields = event
+        action = game.action_of(name, fields)
         try:
-            after, event = game.predict(self.state, self.account, action)
+            after = game.play(self.state, action)
+        except OutOfTurn:
+            raise self._gap(log) from None
         except Refusal as refusal:
-            if refusal.reason.endswith(_OUT_OF_TURN):
-                raise self._gap(log) from None
             raise Divergence(f"divergence {self._where(log)}: the rules say {refusal}") from None
-        if event != (log.topics, log.data):
-            if event.data[:32] != log.data[:32]:  # every event opens with its round
-                raise self._gap(log)
+        if fields["round"] != after.round:
+            raise self._gap(log)
+        if event != game.event_of(action, after):
             raise Divergence(f"divergence {self._where(log)}: {name} is not what the rules give")
         self.state = after
         outcome = after.round, after.moves, after.solved

@@ -3,20 +3,21 @@
 from typing import Any
 
 from eth_utils.address import to_checksum_address
+from eth_utils.hexadecimal import decode_hex
 
+from shiftora.builds import registry as builds
+from shiftora.builds.abi import RawLog
 from shiftora.errors import BadInput, NotKnownYet, Refused
 from shiftora.evidence import inclusion
-from shiftora.evidence.document import from_hex
 from shiftora.evidence.record import Record
 from shiftora.evidence.verdict import Finding
-from shiftora.games import GAMES, words
 from shiftora.games.game import Action, Game, S
 from shiftora.games.refusal import Refusal
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import Flight, Mined, Sighting, Wait, follow
-from shiftora.rpc.node import Node, NodeError
+from shiftora.rpc.node import Node
 from shiftora.workflows import predictions
-from shiftora.workflows.deployment import Deployment, require_code
+from shiftora.workflows.deployment import Deployment, UnknownBuild, read_state, require_code
 from shiftora.workflows.history.history import state_from_logs
 from shiftora.workflows.history.replay import Replay
 from shiftora.workflows.verify.outcome import Outcome, judged
@@ -43,23 +44,26 @@ def verify_record(record: Record, node: Node | None, wait: Wait) -> Outcome:
     if same_block and inclusion.receipt_of(found.receipt) != record.receipt:
         raise Refused("the node has another receipt for this transaction than the record")
     code = node.ask(calls.code(claim.contract, snapshot.pin(node, claim.chain_id, found.number)))
-    require_code(predictions.game_of(claim).contract, claim.contract, code)
+    require_code(predictions.game_of(claim).contract, claim.runtime_hash, claim.contract, code)
     return judged(node, claim, found, record.replaces or flight.hash)
 
 
 def verify_manifest(deployment: Deployment) -> dict[str, str | None]:
     """For each contract, what is wrong with it, if anything."""
     block = deployment.pin()
-    return {game.contract: _fault(deployment, game, block) for game in GAMES.values()}
+    return {name: _fault(deployment, name, block) for name in deployment.manifest.contracts}
 
 
-def _fault(deployment: Deployment, game: Game[Any], block: int) -> str | None:
-    node, deployed = deployment.node, deployment.manifest.contract(game.contract)
+def _fault(deployment: Deployment, name: str, block: int) -> str | None:
+    node, deployed = deployment.node, deployment.manifest.contract(name)
     code = node.ask(calls.code(deployed.address, block))
     # A node may have forgotten an old transaction, so only a receipt that disagrees counts.
     receipt = deployed.transaction_hash and node.ask(calls.receipt(deployed.transaction_hash))
     try:
-        require_code(game.contract, deployment.address(game), code)
+        build = builds.by_runtime_hash(deployed.runtime_hash)
+        if build is None or build.name != name:
+            raise UnknownBuild.named_by("the manifest", deployed.runtime_hash, name)
+        require_code(name, build.runtime_hash, deployed.address, code)
     except Refused as refusal:
         return str(refusal)
     if receipt:
@@ -101,16 +105,16 @@ def verify_transaction(deployment: Deployment, hash_: str, wait: Wait) -> Outcom
 
 def _write_in(deployment: Deployment, mined: Mined) -> tuple[Game[Any], str, Action] | None:
     """A direct call says what it asked for. One inside a smart account shows only in its event."""
-    games = {deployment.address(game).lower(): game for game in GAMES.values()}
+    games = {deployment.address(game).lower(): game for game in deployment.games}
     transaction = mined.transaction
     if game := games.get(transaction["to"]):
-        action = game.decode_calldata(from_hex(transaction["input"]))
+        action = game.decode_calldata(decode_hex(transaction["input"]))
         return action and (game, to_checksum_address(transaction["from"]), action)
     for log in mined.receipt["logs"]:
         game, topics = games.get(log["address"]), log["topics"]
-        if game and len(topics) == 2 and (name := game.event_names.get(from_hex(topics[0]))):
-            action = game.action_of(name, from_hex(log["data"]))
-            return game, to_checksum_address(topics[1][-40:]), action
+        raw = RawLog(tuple(map(decode_hex, topics)), decode_hex(log["data"]))
+        if game and len(topics) == 2 and (event := game.decode_event(raw)):
+            return game, to_checksum_address(topics[1][-40:]), game.action_of(*event)
     return None
 
 
@@ -118,15 +122,13 @@ def _state_before(deployment: Deployment, game: Game[S], account: str, mined: Mi
     """The parent block's state, with the writes that came earlier in the same block."""
     node, address, block = deployment.node, deployment.address(game), mined.number
     try:
-        state = game.decode_state(
-            node.ask(calls.read(address, game.state_calldata(account), block - 1))
-        )
-    except (NodeError, NotKnownYet):
+        state = read_state(node, game, address, account, block - 1)
+    except (Refused, NotKnownYet):
         state = state_from_logs(deployment, game, account, block - 1)
     replay = Replay(game, account, state)
     index = int(mined.receipt["transactionIndex"], 16)
     earlier = {transaction["hash"] for transaction in mined.block["transactions"][:index]}
-    for log in node.ask(calls.logs(address, words.account_topic(account), block, block)):
+    for log in node.ask(calls.logs(address, account, block, block)):
         if log.transaction_hash in earlier:
             replay.apply(log)
     return replay.state

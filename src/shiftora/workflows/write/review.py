@@ -1,29 +1,32 @@
 """Making a review, and rechecking it just before anything is signed."""
 
 import time
-from typing import Any
+
+from eth_utils.hexadecimal import decode_hex
 
 from shiftora.errors import Refused
 from shiftora.evidence import cost
-from shiftora.evidence.document import from_hex
 from shiftora.evidence.review import AGAIN, LIFETIME, Review
+from shiftora.games.game import Intent
 from shiftora.rpc import snapshot
+from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows import predictions
 from shiftora.workflows.deployment import Deployment, Reading, state_calls, state_from
-from shiftora.workflows.write.intents import Intent
+from shiftora.workflows.history.history import standing
 
 
 def review(
     deployment: Deployment,
     account: str,
-    intent: Intent[Any],
-    max_fee: int | None = None,
+    intent: Intent,
+    fees: FeeChoice = FeeChoice(),
     least_nonce: int = 0,
 ) -> Review:
     """Three round trips, none of which can broadcast. An illegal action raises its `Refusal`."""
-    game, address = intent.game, deployment.address(intent.game)
+    game = deployment.game(intent.GAME)
+    address = deployment.address(game)
     seen = snapshot.take(
         deployment.node.reader(),
         account,
@@ -32,9 +35,9 @@ def review(
         least_nonce=least_nonce,
     )
     before = state_from(game, address, seen.answers)
-    action = intent.choose(Reading(deployment, game, account, seen.head.number, before))
+    action = intent.choose(standing(Reading(deployment, game, account, seen.head.number, before)))
     prediction = predictions.predict(seen.chain_id, game, address, account, before, action)
-    quote = seen.quote(address, from_hex(prediction.calldata))
+    quote = seen.quote(address, decode_hex(prediction.calldata))
     reviewed = Review(
         **dict(prediction),
         block=seen.head.number,
@@ -42,7 +45,7 @@ def review(
         unmined=seen.unmined,
         gas_estimate=quote.estimate,
         gas_limit=quote.gas_limit,
-        fee_cap=seen.market.cap(max_fee),
+        fee_cap=seen.market.cap(fees),
         rollup_fees=quote.rollup_fees,
         expires_at=int(time.time()) + LIFETIME,
     )

@@ -5,9 +5,11 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from eth_utils.hexadecimal import encode_hex
+
 from shiftora import files
-from shiftora.errors import NotKnownYet
-from shiftora.evidence.document import hash_of, to_hex
+from shiftora.errors import BadInput, NotKnownYet
+from shiftora.evidence.document import hash_of
 from shiftora.evidence.review import Review
 from shiftora.rpc import calls
 from shiftora.rpc.flight import Flight, Rejected, Wait, send
@@ -17,6 +19,8 @@ from shiftora.workflows import documents
 from shiftora.workflows.verify.outcome import Outcome, conclude
 from shiftora.workflows.write.journal import Entry, Journal, journal
 from shiftora.workflows.write.review import recheck
+
+Deliver = Callable[[Outcome], None]
 
 
 @dataclass(frozen=True)
@@ -28,19 +32,19 @@ class Sender:
     """Holds the journal, and a copy of every record."""
     say: Callable[[str], None] = lambda _: None
 
-    def submit(self, review: Review, request: str) -> Outcome:
+    def submit(self, review: Review, request: str, deliver: Deliver) -> Outcome:
         """Recheck, sign, send and verify. The caller has the user's approval of the review."""
         self.signer.require_is(review.account, "the reviewed wallet")
         with self.journal(review.chain_id) as held:
-            if resumed := self._resume(held, lambda entry: entry.review == review):
+            if resumed := self._resume(held, lambda entry: entry.review == review, deliver):
                 return resumed
             transaction = recheck(self.node, review, not_before=self._last_block(held))
-            return self._settle(held, self.launch(held, transaction, request, review), self.wait)
+            return self._settle(held, self.launch(held, transaction, request, review), deliver)
 
-    def resume(self, chain_id: int, request: str) -> tuple[Outcome | None, int]:
+    def resume(self, chain_id: int, request: str, deliver: Deliver) -> tuple[Outcome | None, int]:
         """The outcome of an interrupted run of this request, and the wallet's least next nonce."""
         with self.journal(chain_id) as held:
-            outcome = self._resume(held, lambda entry: entry.request == request)
+            outcome = self._resume(held, lambda entry: entry.request == request, deliver)
             return outcome, held.settled.nonce + 1 if held.settled else 0
 
     def journal(self, chain_id: int) -> AbstractContextManager[Journal]:
@@ -55,7 +59,7 @@ class Sender:
             hash=hash_of(signed),
             sender=self.signer.address,
             nonce=transaction.nonce,
-            signed=to_hex(signed),
+            signed=encode_hex(signed),
         )
         entry = held.add(request, flight, review)
         self.say(f"Sending {flight.hash}")
@@ -86,40 +90,53 @@ class Sender:
                 transaction_hash=entry.flight.hash,
             ) from None
 
-    def _resume(self, held: Journal, wanted: Callable[[Entry], bool]) -> Outcome | None:
+    def _resume(
+        self, held: Journal, wanted: Callable[[Entry], bool], deliver: Deliver
+    ) -> Outcome | None:
+        """Finish the wanted write if it was begun, and close any other without sending it again."""
         for entry in [entry for entry in held.entries if entry.review]:
             if wanted(entry) and entry.flight.signed:
                 self.relaunch(held, entry)
-                return self._settle(held, entry, self.wait)
-            outcome = self._clear(held, entry)
+                return self._settle(held, entry, deliver)
+            hash_ = entry.flight.hash
+            outcome = self._outcome(entry, Wait(timeout=0), resend=False)
             if wanted(entry) and outcome.record:
-                return outcome
+                return self._close(held, entry, outcome, deliver)
+            if outcome.settled:
+                self.say(f"An earlier write, {hash_}, came out {outcome.finding.verdict}")
+            elif self.node.ask(calls.transaction(hash_)):
+                raise NotKnownYet(
+                    f"an earlier write is pending as {hash_}; wait, or replace it from your wallet",
+                    transaction_hash=hash_,
+                )
+            else:
+                self.say(f"An earlier write, {hash_}, was never mined; its nonce is free")
+            held.remove(entry, mined_as=outcome.transaction_hash if outcome.settled else None)
         return None
 
-    def _clear(self, held: Journal, entry: Entry) -> Outcome:
-        """Close an entry without sending it again."""
-        outcome = self._settle(held, entry, Wait(timeout=0), resend=False)
-        hash_ = entry.flight.hash
-        if outcome.settled:
-            self.say(f"An earlier write, {hash_}, came out {outcome.finding.verdict}")
-        elif self.node.ask(calls.transaction(hash_)):
-            raise NotKnownYet(
-                f"an earlier write is pending as {hash_}; wait, or replace it from your wallet",
-                transaction_hash=hash_,
-            )
-        else:
-            self.say(f"An earlier write, {hash_}, was never mined; its nonce is free")
-            held.remove(entry)
+    def _settle(self, held: Journal, entry: Entry, deliver: Deliver) -> Outcome:
+        return self._close(held, entry, self._outcome(entry, self.wait), deliver)
+
+    def _close(self, held: Journal, entry: Entry, outcome: Outcome, deliver: Deliver) -> Outcome:
+        """The verdict comes first: until the user has it, a rerun must find this write again."""
+        deliver(outcome)
+        try:
+            if outcome.settled:
+                held.remove(entry, mined_as=outcome.transaction_hash)
+        except BadInput as error:
+            self.say(f"The journal still lists this write: {error}")
         return outcome
 
-    def _settle(self, held: Journal, entry: Entry, wait: Wait, resend: bool = True) -> Outcome:
+    def _outcome(self, entry: Entry, wait: Wait, resend: bool = True) -> Outcome:
         assert entry.review is not None
         flight = entry.flight.model_copy(update={} if resend else {"signed": None})
         outcome = conclude(self.node, entry.review, flight, wait)
-        if outcome.record:
-            path = self.home / "records" / f"{outcome.transaction_hash}.json"
+        if outcome.record is None:
+            return outcome
+        path = self.home / "records" / f"{outcome.transaction_hash}.json"
+        try:
             documents.save(outcome.record, path)
-            outcome = replace(outcome, saved_at=path)
-        if outcome.settled:
-            held.remove(entry, mined_as=outcome.transaction_hash)
-        return outcome
+        except BadInput as error:
+            self.say(f"The record was not kept: {error}")
+            return outcome
+        return replace(outcome, saved_at=path)

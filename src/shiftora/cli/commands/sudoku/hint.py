@@ -7,13 +7,12 @@ import click
 from shiftora.cli.options.puzzle import index_option
 from shiftora.cli.options.reading import read_options
 from shiftora.cli.views.terminal import json_option, out, print_json
-from shiftora.games import SUDOKU
-from shiftora.games.game import Game
 from shiftora.games.sudoku import hints
+from shiftora.games.sudoku.intents import positions
 from shiftora.games.sudoku.puzzles import load_puzzle
 from shiftora.games.sudoku.rules import Sudoku
 from shiftora.workflows.deployment import Reading
-from shiftora.workflows.history.history import grids
+from shiftora.workflows.history.history import standing
 
 
 @click.command()
@@ -22,7 +21,7 @@ from shiftora.workflows.history.history import grids
 @json_option
 @read_options
 def hint(
-    read: Callable[[Game[Sudoku]], Reading[Sudoku]],
+    read: Callable[[str], Reading[Sudoku]],
     file: str | None,
     index: int | None,
     as_json: bool,
@@ -31,10 +30,10 @@ def hint(
 
     Exits 1 if the board has no solution.
     """
-    positions = [load_puzzle(file, index)] if file else grids(read(SUDOKU))
-    found = hints.hint(positions)
+    grids = [load_puzzle(file, index)] if file else positions(standing(read("sudoku")))
+    found = hints.hint(grids)
     if as_json:
         print_json(found.as_json())
     else:
         out.print(found.text)
-    click.get_current_context().exit(found.position != len(positions) - 1)
+    click.get_current_context().exit(found.position != len(grids) - 1)

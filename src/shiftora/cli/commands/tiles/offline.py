@@ -5,11 +5,12 @@ import sys
 
 import click
 
-from shiftora.cli.views.boards import tiles_board
 from shiftora.cli.views.terminal import err, json_option, out, plain, print_json
 from shiftora.errors import BadInput, ShiftoraError
 from shiftora.games.tiles import solver as tiles
+from shiftora.games.tiles.drawing import tiles_board
 from shiftora.games.tiles.rules import INITIAL_BOARD, NEIGHBOURS, SOLVED_BOARD, SPACE, Board, slid
+from shiftora.text import plural
 
 _KEYS = "Type the cell to slide (0-8, row by row), or hint, undo or quit."
 
@@ -29,7 +30,7 @@ def solve(board: tuple[str, ...], as_json: bool) -> None:
         return
     out.print(tiles_board(start))
     if cells:
-        out.print(f"{_moves(len(cells))}. Slide the cells: {' '.join(map(str, cells))}")
+        out.print(f"{plural(len(cells), 'move')}. Slide the cells: {' '.join(map(str, cells))}")
     else:
         out.print("The board is already solved.")
 
@@ -48,18 +49,18 @@ def practice(distance: int | None, seed: int | None) -> None:
     seed = secrets.randbelow(10**9) if seed is None else seed
     boards = [INITIAL_BOARD if distance is None else tiles.scramble(distance, seed)]
     shortest = tiles.distance(boards[0])
-    out.print(f"The goal is {_moves(shortest)} away. {_KEYS}")
+    out.print(f"The goal is {plural(shortest, 'move')} away. {_KEYS}")
     out.print(tiles_board(boards[0]))
     while boards[-1] != SOLVED_BOARD:
         command = _ask(boards)
         if command in ("quit", "q", "exit"):
-            out.print(f"Stopped {_moves(tiles.distance(boards[-1]))} from the goal.")
+            out.print(f"Stopped {plural(tiles.distance(boards[-1]), 'move')} from the goal.")
             return
         try:
             _obey(command, boards)
         except ShiftoraError as error:
             err.print(plain(str(error)))
-    out.print(f"Solved in {_moves(len(boards) - 1)}; the shortest way takes {shortest}.")
+    out.print(f"Solved in {plural(len(boards) - 1, 'move')}; the shortest way takes {shortest}.")
 
 
 def _ask(boards: list[Board]) -> str:
@@ -76,7 +77,9 @@ def _obey(command: str, boards: list[Board]) -> None:
     board = boards[-1]
     if command in ("hint", "h"):
         cells = tiles.shortest_solution(board)
-        out.print(f"Slide cell {cells[0]} (tile {board[cells[0]]}); {_moves(len(cells))} to go.")
+        out.print(
+            f"Slide cell {cells[0]} (tile {board[cells[0]]}); {plural(len(cells), 'move')} to go."
+        )
         return
     if command in ("undo", "u"):
         if len(boards) == 1:
@@ -87,7 +90,3 @@ def _obey(command: str, boards: list[Board]) -> None:
     else:
         raise BadInput(_KEYS)
     out.print(tiles_board(boards[-1], before=board))
-
-
-def _moves(count: int) -> str:
-    return f"{count} move{'' if count == 1 else 's'}"

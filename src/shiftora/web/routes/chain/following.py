@@ -6,9 +6,8 @@ then found by the reviewed nonce or, as wallets may choose their own, by the pre
 
 from contextlib import suppress
 
+from shiftora.builds.abi import RawLog
 from shiftora.evidence.review import Review
-from shiftora.games import words
-from shiftora.games.game import Event
 from shiftora.rpc import calls, logs
 from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Wait
 from shiftora.rpc.node import NodeError
@@ -51,13 +50,18 @@ def look(
 
 def _logged(deployment: Deployment, review: Review, head: int) -> str | None:
     """The transaction that has logged the predicted event since the review, if one has."""
-    game, topic = predictions.game_of(review), words.account_topic(review.account)
+    game = predictions.game_of(review)
     since = logs.scan(
-        deployment.node, review.contract.lower(), topic, review.block + 1, head, lambda _: None
+        deployment.node,
+        review.contract.lower(),
+        review.account,
+        review.block + 1,
+        head,
+        lambda _: None,
     )
     with suppress(NodeError):  # a node that serves no logs can still be followed by nonce
         if game.store_state(deployment.read(game, review.account, head).state) != review.before:
             for log in since:
-                if predictions.log_of(Event(log.topics, log.data)) == review.event:
+                if predictions.log_of(RawLog(log.topics, log.data)) == review.event:
                     return log.transaction_hash
     return None

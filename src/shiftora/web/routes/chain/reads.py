@@ -1,18 +1,19 @@
 """Reading one wallet's games. These routes block, so FastAPI runs them in threads."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path
+from fastapi import APIRouter, Depends, HTTPException, Path
 
-from shiftora.games import SUDOKU, TILES
-from shiftora.games.game import Game, S
+from shiftora.games import GAMES
 from shiftora.games.sudoku.hints import hint
+from shiftora.games.sudoku.intents import positions
+from shiftora.games.sudoku.timeline import Timeline
 from shiftora.web.routes.chain.faults import FAULTS
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import HintJson, Json, square
 from shiftora.web.routes.puzzles import slides
 from shiftora.workflows.deployment import Reading
-from shiftora.workflows.history.history import grids, history, timeline
+from shiftora.workflows.history.history import history, standing
 from shiftora.workflows.wallets import parse_address
 
 
@@ -20,7 +21,14 @@ async def _account(account: Annotated[str, Path(examples=["0x" + "11" * 20])]) -
     return parse_address(account)
 
 
+async def _game(game: Annotated[str, Path(json_schema_extra={"enum": [*GAMES]})]) -> str:
+    if game not in GAMES:
+        raise HTTPException(404)
+    return game
+
+
 Account = Annotated[str, Depends(_account)]
+GameName = Annotated[str, Depends(_game)]
 
 router = APIRouter(prefix="/chain/accounts/{account}", tags=["chain"], responses=FAULTS)
 
@@ -28,27 +36,22 @@ router = APIRouter(prefix="/chain/accounts/{account}", tags=["chain"], responses
 @router.get("/tiles")
 def get_chain_tiles(site: Served, account: Account) -> Json:
     """The state, and the slides that it allows."""
-    reading = _read(site, TILES, account)
+    reading = _read(site, "tiles", account)
     state = reading.state
     return reading.as_json() | {"slides": slides(state.board) if state.active else []}
-
-
-@router.get("/sudoku")
-def get_chain_sudoku(site: Served, account: Account) -> Json:
-    return _read(site, SUDOKU, account).as_json()
 
 
 @router.get("/sudoku/timeline")
 def get_timeline(site: Served, account: Account) -> Json:
     """This round's placements, the redo tail included, and the position among them."""
-    line = timeline(_read(site, SUDOKU, account))
+    line = Timeline.of(standing(_read(site, "sudoku", account)).actions())
     placements = [{**square(cell), "digit": digit} for cell, digit in line.placements]
     return {"position": line.position, "placements": placements}
 
 
 @router.get("/sudoku/hint", response_model=HintJson)
 def get_chain_hint(site: Served, account: Account) -> Json:
-    return hint(grids(_read(site, SUDOKU, account))).as_json()
+    return hint(positions(standing(_read(site, "sudoku", account)))).as_json()
 
 
 @router.get("/history")
@@ -57,5 +60,11 @@ def get_history(site: Served, account: Account) -> Json:
     return history(site.deployment, account).as_json()
 
 
-def _read(site: Site, game: Game[S], account: str) -> Reading[S]:
-    return site.deployment.read(game, account, site.deployment.pin())
+@router.get("/{game}")
+def get_chain_game(site: Served, account: Account, game: GameName) -> Json:
+    """The state."""
+    return _read(site, game, account).as_json()
+
+
+def _read(site: Site, game: str, account: str) -> Reading[Any]:
+    return site.deployment.read(site.deployment.game(game), account, site.deployment.pin())

@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.evidence.document import digest_of
-from shiftora.games import GAMES
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Signer
 from shiftora.workflows.deployment import Deployment
@@ -46,7 +45,7 @@ class Site:
             network=f"Local chain ({manifest.chain_id})" if local else f"chain {manifest.chain_id}",
             contracts={
                 game.name: Contract(name=game.contract, address=deployment.address(game))
-                for game in GAMES.values()
+                for game in deployment.games
             },
             development_account=developer.address if local else None,
         )

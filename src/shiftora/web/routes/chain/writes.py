@@ -9,18 +9,19 @@ from fastapi import APIRouter
 from shiftora.evidence.cost import ether, gwei
 from shiftora.evidence.review import Review
 from shiftora.games.sudoku.grid import line
+from shiftora.games.sudoku.intents import Commit
 from shiftora.rpc.flight import UNKNOWN_HASH
 from shiftora.web.problems import documented
-from shiftora.web.routes.chain.bodies import Commit, Followed, Reviewed, ReviewRequest
+from shiftora.web.routes.chain.bodies import CommitPractice, Followed, Reviewed, ReviewRequest
 from shiftora.web.routes.chain.faults import FAULTS
 from shiftora.web.routes.chain.following import look
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import Json
 from shiftora.web.routes.games import Games
 from shiftora.workflows import predictions
-from shiftora.workflows.write import intents
 from shiftora.workflows.write.review import recheck, require_deployment, review
 from shiftora.workflows.write.sender import Sender
+from shiftora.workflows.write.workflow import Writer
 
 router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
 development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
@@ -29,18 +30,16 @@ development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS
 @router.post("/reviews", responses=documented({404: "There is no such practice game."}))
 async def make_review(site: Served, games: Games, body: ReviewRequest) -> Json:
     """A review, and its terms in words. `last` is false if a commit needs a write after it."""
-    goal, wanted = None, body.intent
-    if isinstance(wanted, Commit):
-        givens, grid = (await games.game(wanted.game)).grids()
-        goal, intent = line(grid), intents.commit(givens, grid)
-    else:
-        intent = await asyncio.to_thread(wanted.intent)
+    intent = body.intent
+    if isinstance(intent, CommitPractice):
+        givens, grid = (await games.game(intent.game)).grids()
+        intent = Commit(givens=line(givens), grid=line(grid))
     made = await asyncio.to_thread(review, site.deployment, body.account, intent)
     return {
         "review": made.as_json(),
         "terms": _terms(made),
         "seconds_left": made.expires_at - time.time(),
-        "last": goal in (None, made.after.board),
+        "last": intent.fulfilled_by(made.after),
     }
 
 
@@ -68,7 +67,8 @@ def submit_as_developer(site: Served, body: Reviewed) -> Json:
     """Recheck, sign and send as the development account. A repeat is stale, and so refused."""
     assert site.developer is not None
     reviewed = _ours(site, body)
-    outcome = Sender(site.deployment.node, site.developer).submit(reviewed, reviewed.digest)
+    sender = Sender(site.deployment.node, site.developer)
+    outcome = Writer(sender, approve=lambda _: None).submit(reviewed)  # the page has asked
     return {"transaction_hash": outcome.transaction_hash}
 
 
@@ -82,18 +82,11 @@ def _terms(made: Review) -> dict[str, Any]:
     cap, rollup = made.fee_cap, made.rollup_fees
     tip = cap.max_priority_fee_per_gas
     return {
-        "action": _action(made),
+        "action": predictions.title(made),
+        "warnings": predictions.warnings(made),
         "fee_cap": gwei(cap.max_fee_per_gas),
         "tip": None if tip is None else gwei(tip),
         "l1_data_fee": rollup and ether(rollup.l1_data_fee),
         "operator_fee": rollup and ether(rollup.operator_fee),
         "worst_cost": ether(made.worst_cost),
     }
-
-
-def _action(made: Review) -> str:
-    """On the page a player picks a tile, not a cell, so a slide names both."""
-    action = predictions.action_of(made)
-    if action.function == "slide":
-        return f"slide tile {made.before.board[action.args[0]]}, in cell {action.args[0]}"
-    return predictions.describe(made)

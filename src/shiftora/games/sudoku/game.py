@@ -1,0 +1,106 @@
+"""Sudoku, as the workflows see it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rich.text import Text
+
+from shiftora.errors import BadInput
+from shiftora.evidence.review import GameState
+from shiftora.games.game import Action, Cue, Game
+from shiftora.games.sudoku.codec import pack_board, unpack_board
+from shiftora.games.sudoku.drawing import sudoku_board
+from shiftora.games.sudoku.grid import PEERS, Grid, cell_name, line
+from shiftora.games.sudoku.intents import Commit, Goto, Place, Redo, Start, Undo
+from shiftora.games.sudoku.puzzles import flaw
+from shiftora.games.sudoku.rules import Sudoku
+from shiftora.games.sudoku.solver import solutions
+from shiftora.games.sudoku.timeline import Timeline
+from shiftora.text import plural
+
+_PUZZLE = "408079300050062109296031000070000040300050071001723800500087600000006008009015400"
+
+
+class SudokuGame(Game[Sudoku]):
+    name = "sudoku"
+    contract = "Sudoku"
+    intents = (Start, Place, Undo, Redo, Goto)
+    rules = {1: Sudoku}  # noqa: RUF012
+
+    def state_of(self, *fields: Any) -> Sudoku:
+        round_, moves, board, _active = fields
+        return self.state_class(round_, moves, *unpack_board(*board))
+
+    def store_state(self, state: Sudoku) -> GameState:
+        return super().store_state(state).model_copy(update={"givens": line(state.givens)})
+
+    def load_state(self, stored: GameState) -> Sudoku | None:
+        givens, board = (tuple(map(int, digits or "")) for digits in (stored.givens, stored.board))
+        shaped = len(givens) == len(board) == 81
+        return self.state_class(stored.round, stored.moves, givens, board) if shaped else None
+
+    def action_of(self, event: str, fields: Mapping[str, Any]) -> Action:
+        if event == "Reset":
+            givens, _ = unpack_board(*fields["board"])
+            return Action("reset", (givens,))
+        round_, moves = fields["round"], fields["moves"]
+        if event == "Placed":
+            placement = fields["row"], fields["col"], fields["digit"]
+            return Action("place", (*placement, round_, moves - 1))
+        placements = fields["placements"]
+        if event == "PlacedMany":
+            return Action("place_many", (placements, round_, moves - len(placements) // 2))
+        return Action("replay", (placements, round_, moves - 1))
+
+    def event_of(self, action: Action, after: Sudoku) -> tuple[str, dict[str, Any]]:
+        fields: dict[str, Any] = {"round": after.round, "board": pack_board(after)}
+        if action.function in ("init_game", "reset"):
+            return "Reset", fields
+        fields |= {"moves": after.moves, "solved": after.solved}
+        if action.function in ("submit_value", "place"):
+            row, col, digit = action.args[:3]
+            return "Placed", fields | {"row": row, "col": col, "digit": digit}
+        name = "PlacedMany" if action.function == "place_many" else "Replayed"
+        return name, fields | {"placements": action.args[0]}
+
+    def describe(self, action: Action) -> str:
+        match action:
+            case ("init_game" | "reset", (puzzle,)):
+                return f"start a Sudoku with {plural(sum(map(bool, puzzle)), 'given')}"
+            case ("place_many", (placements, *_)):
+                return f"place {plural(len(placements) // 2, 'digit')} in one batch"
+            case ("replay", (placements, *_)):
+                count = plural(len(placements) // 2, "placement")
+                return f"go back to the givens and replay {count}"
+        row, col, digit = action.args[:3]
+        where = cell_name(9 * row + col) if row < 9 and col < 9 else "a cell off the board"
+        return f"place {digit} at {where}"
+
+    def draw(self, state: Sudoku, before: Sudoku | None = None) -> Text:
+        return sudoku_board(state.board, state.givens, before.board if before else None)
+
+    def position(self, actions: Iterable[Action]) -> tuple[int, int]:
+        timeline = Timeline.of(actions)
+        return timeline.position, len(timeline.placements)
+
+    def rehearsal(self) -> list[Cue]:
+        return rehearsal_of(tuple(map(int, _PUZZLE)))
+
+
+def rehearsal_of(puzzle: Grid) -> list[Cue]:
+    found = solutions(puzzle, limit=1) if 0 in puzzle else []
+    if not found:
+        raise BadInput(f"the puzzle cannot be played: {flaw(puzzle)}")
+    cell = puzzle.index(0)
+    row, column = cell // 9 + 1, cell % 9 + 1
+    cues = [Cue(Start(givens=line(puzzle), force=True), label="sudoku start")]
+    if taken := max(puzzle[peer] for peer in PEERS[cell]):
+        cues.append(Cue(Place(row=row, column=column, digit=taken), "wrong"))
+    cues.append(Cue(Place(row=row, column=column, digit=found[0][cell])))
+    if puzzle.count(0) > 1:  # else that solved it, and solved is final
+        finish = Commit(givens=line(puzzle), grid=line(found[0]))
+        cues += [Cue(Undo()), Cue(Redo()), Cue(finish, label="sudoku finish")]
+    return cues
+
+
+GAME = SudokuGame

@@ -1,0 +1,5 @@
+"""Wording that every layer shares."""
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
