@@ -6,6 +6,7 @@ export PATH := $(BIN):$(PATH)
 
 INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps
 PYTEST := $(BIN)/pytest -p no:ape_test
+BENCHMARKS := commands history solver cascade
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
 .PHONY: rehearse serve test test-python lint mutate-evidence benchmarks help install dev lock
@@ -31,7 +32,10 @@ mutate-evidence: dev ## Run the tests on every mutant of the checks under eviden
 	$(BIN)/python -m checks.mutate_evidence $(ARGS)
 
 benchmarks: dev ## Measure every speed budget against its peer
-	for name in commands history solver cascade; do $(BIN)/python -m benchmarks.$$name || exit; done
+	@$(BIN)/python $(INSTALL) --upgrade --target .tools/peer lib-sudoku==2.2.0
+	@missed=; for name in $(BENCHMARKS); do \
+		PYTHONPATH=.tools/peer $(BIN)/python -m benchmarks.$$name || missed="$$missed $$name"; \
+	done; test -z "$$missed" || { echo "Missed a budget:$$missed"; exit 1; }
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /|/' | awk -F'|' '{printf "%-18s%s\n", $$1, $$2}'
