@@ -62,7 +62,7 @@ def test_file_that_is_no_document_is_named_with_its_fault(tmp_path, content, nam
 @pytest.mark.parametrize(
     ("changes", "named"),
     [
-        ({"version": 2}, "version 2 .* upgrade Shiftora"),
+        ({"version": 9}, "version 9 .* upgrade Shiftora"),
         ({"version": 0}, "not a positive integer"),
         ({"version": "1"}, "not a positive integer"),
         ({"format": "other"}, 'its "format"'),

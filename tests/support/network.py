@@ -12,7 +12,7 @@ from eth_account import Account
 from shiftora.evidence.document import digest_of
 from shiftora.games.game import Action
 from shiftora.games.registry import current_game
-from shiftora.rpc.signers import Keystore
+from shiftora.rpc.keystore import Keystore
 from tests.support.anvil import anvil
 from tests.support.cli import shiftora
 from tests.support.proxy import proxied

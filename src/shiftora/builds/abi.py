@@ -1,14 +1,21 @@
 """A contract's functions and events, encoded and decoded as its ABI says."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import eth_abi.abi
 from eth_abi.exceptions import DecodingError, EncodingError
+from eth_abi.grammar import parse
 from eth_hash.auto import keccak
 from eth_utils.abi import collapse_if_tuple
+from eth_utils.address import to_checksum_address
+from eth_utils.hexadecimal import encode_hex
 
 from shiftora.errors import BadInput
+
+_HASHED = ("string", "bytes")
+"""A topic holds only the hash of such a value."""
 
 
 class RawLog(NamedTuple):
@@ -20,16 +27,20 @@ class RawLog(NamedTuple):
 
 class AbiEntry:
     def __init__(self, entry: Mapping[str, Any]) -> None:
-        self.entry = entry
+        self.entry = dict(entry)
         self.name: str = entry.get("name", "constructor")
         self.types = [collapse_if_tuple(each) for each in entry["inputs"]]
-        self.names: list[str] = [each["name"] for each in entry["inputs"]]
+        self.names = [each.get("name") or f"arg{n}" for n, each in enumerate(entry["inputs"])]
         self.signature = f"{self.name}({','.join(self.types)})"
         self.hash = keccak(self.signature.encode())
 
-    def _encode(self, types: list[str], values: Sequence[Any]) -> bytes:
+    def shown(self, values: Sequence[Any]) -> dict[str, Any]:
+        """Decoded values by name, as JSON can hold them."""
+        return dict(zip(self.names, map(_shown, self.types, values), strict=True))
+
+    def encode(self, values: Sequence[Any], types: list[str] | None = None) -> bytes:
         try:
-            return eth_abi.abi.encode(types, values)
+            return eth_abi.abi.encode(self.types if types is None else types, values)
         except EncodingError as error:
             wanted = f"{self.name}({', '.join(self.types)})"
             raise BadInput(f"the arguments do not fit {wanted}") from error
@@ -41,7 +52,7 @@ class AbiFunction(AbiEntry):
         return self.entry.get("stateMutability") not in ("view", "pure")
 
     def calldata(self, args: Sequence[Any]) -> bytes:
-        return self.hash[:4] + self._encode(self.types, args)
+        return self.hash[:4] + self.encode(args)
 
     def arguments(self, calldata: bytes) -> tuple[Any, ...] | None:
         """None unless the calldata calls this function."""
@@ -59,14 +70,33 @@ class AbiEvent(AbiEntry):
         self._data = {name: type_ for name, type_, each in fields if not each.get("indexed")}
 
     def log(self, fields: Mapping[str, Any]) -> RawLog:
-        topics = [self._encode([type_], [fields[name]]) for name, type_ in self._indexed.items()]
-        data = self._encode(list(self._data.values()), [fields[name] for name in self._data])
-        return RawLog((self.hash, *topics), data)
+        topics = [self._topic(type_, fields[name]) for name, type_ in self._indexed.items()]
+        data = self.encode([fields[name] for name in self._data], list(self._data.values()))
+        return RawLog(tuple(topics) if self.entry.get("anonymous") else (self.hash, *topics), data)
 
     def data_fields(self, data: bytes) -> dict[str, Any] | None:
         """The fields that are not indexed."""
         values = _decoded(list(self._data.values()), data)
         return None if values is None else dict(zip(self._data, values, strict=True))
+
+    def fields(self, log: RawLog) -> dict[str, Any] | None:
+        """Every field, for showing; None unless the log is of this event."""
+        types = ["bytes32" if type_ in _HASHED else type_ for type_ in self._indexed.values()]
+        if log.topics[:1] != (self.hash,) or len(log.topics) != 1 + len(types):
+            return None
+        indexed, data = _decoded(types, b"".join(log.topics[1:])), self.data_fields(log.data)
+        if indexed is None or data is None:
+            return None
+        fields = data | dict(zip(self._indexed, indexed, strict=True))
+        return self.shown([fields[name] for name in self.names])
+
+    def _topic(self, type_: str, value: Any) -> bytes:
+        encoded = self.encode([value], [type_])
+        if type_ in _HASHED:
+            return keccak(value.encode() if isinstance(value, str) else bytes(value))
+        if type_.endswith(("]", ")")):
+            raise BadInput(f"{self.name} indexes an array or a struct, which is not supported")
+        return encoded
 
 
 class Abi:
@@ -74,10 +104,33 @@ class Abi:
         entries = list(entries)
         self.functions = [AbiFunction(each) for each in entries if each["type"] == "function"]
         self.events = [AbiEvent(each) for each in entries if each["type"] == "event"]
+        constructors = (each for each in entries if each["type"] == "constructor")
+        self.constructor = AbiEntry(next(constructors, {"inputs": []}))
         self._by_topic = {event.hash: event for event in self.events}
 
     def event_of(self, topics: Sequence[bytes]) -> AbiEvent | None:
         return self._by_topic.get(topics[0]) if topics else None
+
+    def decode(self, log: RawLog) -> tuple[str, dict[str, Any]] | None:
+        """A log's event and fields, for showing. Checks compare raw bytes instead."""
+        found = ((event.name, event.fields(log)) for event in self.events)
+        return next(((name, fields) for name, fields in found if fields is not None), None)
+
+
+def call_text(name: str, fields: Mapping[str, Any]) -> str:
+    """Shown values in the form `name(a=1, b="text")`."""
+    values = (f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
+    return f"{name}({', '.join(values)})"
+
+
+def _shown(type_: str, value: Any) -> Any:
+    if isinstance(value, tuple):
+        parsed = parse(type_)
+        types = [parsed.item_type] * len(value) if parsed.is_array else parsed.components
+        return [_shown(each.to_type_str(), item) for each, item in zip(types, value, strict=True)]
+    if type_ == "address":
+        return to_checksum_address(value)
+    return encode_hex(value) if isinstance(value, bytes) else value
 
 
 def _decoded(types: list[str], data: bytes) -> tuple[Any, ...] | None:

@@ -1,7 +1,7 @@
 """What every stored document shares: a format and version, strict fields, and a digest."""
 
 import json
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import pydantic
 import pydantic_core
@@ -15,6 +15,8 @@ MAX_BYTES = 8 * 2**20
 """A record's proofs hold whole transactions, which nodes limit to 128 KiB each."""
 
 _STORED = "stored"
+
+T = TypeVar("T")
 
 
 def _wei(value: object) -> object:
@@ -72,6 +74,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
+def added_later(default: T) -> T:
+    """A field that version 1 lacks. At its default it is not written, so old digests still hold."""
+    return pydantic.Field(default, exclude_if=lambda value: value == default)
+
+
 class Part(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(strict=True, extra="forbid", frozen=True)
 
@@ -79,6 +86,12 @@ class Part(pydantic.BaseModel):
 class Document(Part):
     KIND: ClassVar[str]
     VERSION: ClassVar[int] = 1
+    """The newest version that is read."""
+
+    @property
+    def version(self) -> int:
+        """The oldest version that can hold this document, which is the one that is written."""
+        return 1
 
     @classmethod
     def is_kind_of(cls, fields: dict[str, Any]) -> bool:
@@ -98,7 +111,7 @@ class Document(Part):
 
     @pydantic.model_serializer(mode="wrap")
     def _write(self, serialize: pydantic.SerializerFunctionWrapHandler) -> dict[str, Any]:
-        head = {"format": f"shiftora.{self.KIND}", "version": self.VERSION}
+        head = {"format": f"shiftora.{self.KIND}", "version": self.version}
         return self._seal(head | serialize(self))
 
     @pydantic.model_validator(mode="wrap")
@@ -125,6 +138,8 @@ class Document(Part):
         document = validate(body)
         if cls._seal(fields).get("digest") != fields.get("digest"):
             raise Refused(f"the {cls.KIND} was altered: its content does not match its digest")
+        if version != document.version:
+            raise BadInput(f"its content is that of a version {document.version} {cls.KIND}")
         return document
 
     @classmethod

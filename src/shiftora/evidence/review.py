@@ -1,17 +1,22 @@
-"""A prediction of one write, and the review: that prediction with the terms for sending it."""
+"""What a write is predicted to do, and the review: that prediction with the terms for sending it.
 
-from typing import Annotated
+A game's rules make a `Prediction`. For any other contract there is only the node's `Simulation`.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
 from shiftora.errors import Refused
 from shiftora.evidence.cost import FeeCap, RollupFees, worst_cost
-from shiftora.evidence.document import Address, Count, Hash, Hex, Part, Sealed
+from shiftora.evidence.document import Address, Count, Hash, Hex, Part, Sealed, added_later
 
 LIFETIME = 60
-"""Seconds for which a review may be submitted."""
+"""Seconds for which a review may be submitted, unless its maker says otherwise."""
+MAX_LIFETIME = 7 * 86_400
 
 AGAIN = "make a new review"
+NODES_WORD = "a simulation is the node's own word; no independent rules checked it"
 
 Digits = Annotated[str, pydantic.Field(pattern=r"^[0-9]{1,81}$")]
 
@@ -33,7 +38,13 @@ class Log(Part):
     data: Hex
 
 
+class EmittedLog(Log):
+    address: Address
+
+
 class Prediction(Part):
+    predicted_by: ClassVar[str] = "rules"
+
     chain_id: Count
     game: str
     contract: Address
@@ -46,20 +57,47 @@ class Prediction(Part):
     event: Log
 
 
-class Review(Sealed, Prediction):
+class Simulation(Part):
+    predicted_by: Literal["simulation"] = "simulation"
+    caveat: Annotated[str, pydantic.Field(pattern=f"^{NODES_WORD}$")] = NODES_WORD
+    chain_id: Count
+    name: str
+    """The contract's name in the manifest."""
+    contract: Address
+    runtime_hash: Hash
+    account: Address
+    calldata: Hex
+    abi: list[dict[str, Any]]
+    """The function, then the predicted events that a build of the manifest declares."""
+    events: list[EmittedLog]
+    """Every log of the transaction, in order."""
+
+
+Claim = Prediction | Simulation
+
+
+class Terms(Sealed):
+    """What both kinds of review have."""
+
     KIND = "review"
+    VERSION = 2
 
     block: Count
     """The block that every read was pinned to."""
     nonce: Count
     unmined: Count
-    """The wallet's earlier transactions that were still waiting; they may change the board."""
+    """The wallet's earlier transactions that were still waiting; they may change the outcome."""
     gas_estimate: Count
     gas_limit: Count
     fee_cap: FeeCap
     rollup_fees: RollupFees | None
     expires_at: Count
     """Unix time."""
+    valid_for: Annotated[int, pydantic.Field(ge=1, le=MAX_LIFETIME)] = added_later(LIFETIME)
+
+    @property
+    def version(self) -> int:
+        return 1 if isinstance(self, Prediction) and self.valid_for == LIFETIME else 2
 
     @property
     def worst_cost(self) -> int:
@@ -69,9 +107,15 @@ class Review(Sealed, Prediction):
         left = self.expires_at - now
         if left <= 0:
             raise Refused(f"the review expired {-left:,.0f} s ago; {AGAIN}")
-        if left > LIFETIME:
+        if left > self.valid_for:
             raise Refused(f"the review is dated in the future; check the clock and {AGAIN}")
 
+    def require_nonce(self, nonce: int) -> None:
+        if nonce != self.nonce:
+            raise Refused(f"the wallet's nonce is {nonce}, not the reviewed {self.nonce}; {AGAIN}")
+
+
+class Review(Terms, Prediction):
     def require_state(self, state: GameState) -> None:
         if state != self.before:
             raise Refused(
@@ -79,8 +123,22 @@ class Review(Sealed, Prediction):
                 f"{self.before.moves} then; round {state.round}, move {state.moves} now); {AGAIN}"
             )
 
-    def require_nonce(self, nonce: int) -> None:
-        if nonce != self.nonce:
-            raise Refused(
-                f"the wallet's nonce is {nonce}, not the reviewed {self.nonce}; {AGAIN}",
-            )
+
+class SimulatedReview(Terms, Simulation):
+    pass
+
+
+def _predicted_by(review: Any) -> str:
+    simulated = "events" in review if isinstance(review, dict) else isinstance(review, Simulation)
+    return "simulation" if simulated else "rules"
+
+
+AnyReview = Annotated[
+    Annotated[Review, pydantic.Tag("rules")]
+    | Annotated[SimulatedReview, pydantic.Tag("simulation")],
+    pydantic.Discriminator(_predicted_by),
+]
+
+
+def review_from_json(fields: dict[str, Any]) -> AnyReview:
+    return (Review if _predicted_by(fields) == "rules" else SimulatedReview).from_json(fields)

@@ -22,6 +22,7 @@ PATIENCE = 20.0
 _NO_SUCH_METHOD, _LIMIT_EXCEEDED = -32601, -32005  # EIP-1474
 _READ = re.compile(
     r"eth_(get\w+|call|estimateGas|chainId|blockNumber|gasPrice|maxPriorityFeePerGas|feeHistory)"
+    r"|eth_simulateV1"
     r"|web3_clientVersion"
 )
 _PASSING = re.compile(

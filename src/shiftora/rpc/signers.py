@@ -1,22 +1,14 @@
 """Local signers. A key is held in memory by eth-account and goes nowhere else."""
 
-import os
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from eth_account import Account
 from eth_account.signers.local import LocalAccount
-from eth_utils.address import is_hex_address, to_checksum_address
 from eth_utils.hexadecimal import encode_hex
 
-from shiftora.errors import BadInput, Refused
+from shiftora.errors import Refused
 from shiftora.evidence.cost import FeeCap
-from shiftora.evidence.document import read_json
-
-MAX_KEYSTORE_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -61,42 +53,3 @@ class Signer:
 
     def sign(self, transaction: Unsigned) -> bytes:
         return bytes(self._account.sign_transaction(transaction.fields()).raw_transaction)
-
-
-class Keystore:
-    """A Web3 Secret Storage file, as geth, cast and Ape write them."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            with path.open("rb") as file:
-                self._fields = read_json(file.read(MAX_KEYSTORE_BYTES))
-        except OSError as error:
-            # Someone may have typed a key where the file's name belongs.
-            name = re.sub(r"[0-9a-fA-F]{64}", "***", str(path))
-            raise BadInput(f"cannot read the keystore {name}: {error.strerror}") from None
-        except BadInput:
-            self._fields = {}
-        if not self._fields.keys() & {"crypto", "Crypto"}:
-            raise BadInput(f"{path} is not an encrypted JSON keystore")
-
-    @property
-    def address(self) -> str | None:
-        """The address that the file states, if it states one."""
-        stated = self._fields.get("address")
-        return to_checksum_address(stated) if stated and is_hex_address(stated) else None
-
-    def unlock(self, password: Callable[[], str]) -> Signer:
-        secret = password()
-        try:
-            return Signer(Account.decrypt(self._fields, secret))
-        except (ValueError, TypeError, LookupError, AttributeError, NotImplementedError) as error:
-            if "MAC mismatch" in str(error):
-                raise Refused(f"the password does not unlock {self.path}") from None
-            raise BadInput(f"the keystore {self.path} is damaged or of an unknown kind") from None
-
-
-def ape_keyfile(alias: str) -> Path:
-    """Where `ape accounts` keeps the key of an alias."""
-    folder = os.environ.get("APE_DATA_FOLDER") or Path.home() / ".ape"
-    return Path(folder) / "accounts" / f"{alias}.json"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Generic, Self
 
+from shiftora.builds.build import Build
+from shiftora.builds.registry import by_runtime_hash
 from shiftora.errors import Refused
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.manifest import Manifest
@@ -41,6 +43,11 @@ class Deployment:
         """The manifest's contracts that no rules of this package describe."""
         known = {game.contract for game in self.games}
         return [name for name in self.manifest.contracts if name not in known]
+
+    def build(self, name: str) -> Build | None:
+        """The build of one of the manifest's contracts, if it is known."""
+        build = by_runtime_hash(self.manifest.contract(name).runtime_hash)
+        return build if build and build.name == name else None
 
     def game(self, name: str) -> Game[Any]:
         contract = game_class(name).contract

@@ -8,8 +8,9 @@ from eth_utils.address import is_checksum_address, is_hex_address, to_checksum_a
 
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS, DevelopmentAccount
 from shiftora.errors import BadInput, Refused
+from shiftora.rpc.keystore import Keystore, ape_keyfile
 from shiftora.rpc.node import Node
-from shiftora.rpc.signers import Keystore, Signer, ape_keyfile
+from shiftora.rpc.signers import Signer
 from shiftora.workflows.connect import is_embedded
 
 _MAX_PASSWORD = 4096

@@ -9,6 +9,7 @@ from shiftora.builds import registry
 from shiftora.builds.build import Build
 from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence import cost
+from shiftora.evidence.creation import created_address
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.preview import Preview
 from shiftora.files import write_atomically
@@ -18,7 +19,7 @@ from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Mined, follow
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows import documents
-from shiftora.workflows.deploy.preview import created_address, preflight
+from shiftora.workflows.deploy.preview import preflight
 from shiftora.workflows.deployment import UnknownBuild, read_state
 from shiftora.workflows.write.journal import Journal
 from shiftora.workflows.write.sender import Sender
@@ -92,17 +93,13 @@ def _finished(node: Node, preview: Preview, out: Path) -> Manifest | None:
 def _create(sender: Sender, held: Journal, preview: Preview, name: str) -> Deployed:
     creation, request = preview.contracts[name], _request(preview, name)
     node = sender.node
-    if (entry := held.find(request)) and not entry.flight.signed:
-        held.remove(entry)
-    if entry := held.find(request):
-        sender.relaunch(held, entry)
-        flight = entry.flight.model_copy()
-    elif node.ask(calls.code(creation.address, snapshot.pin(node, preview.chain_id))):
+    entry = held.find(request)
+    signed = entry and entry.flight.signed
+    if not signed and node.ask(calls.code(creation.address, snapshot.pin(node, preview.chain_id))):
         sender.say(f"{name} is already at {creation.address}")
         flight = Flight(hash=UNKNOWN_HASH, sender=preview.sender, nonce=creation.nonce)
     else:
-        entry = sender.launch(held, _checked(node, preview, name), request, review=None)
-        flight = entry.flight.model_copy()
+        flight = sender.carry(held, request, lambda: _checked(node, preview, name))
     mined = follow(node, flight, sender.wait)
     if not isinstance(mined, Mined):
         raise (NotKnownYet if mined.verdict == "pending" else Refused)(

@@ -1,14 +1,10 @@
 """Previewing a deployment. There is no signer here, and the node is asked only to read."""
 
-import rlp
-from eth_hash.auto import keccak
-from eth_utils.address import to_checksum_address
-from eth_utils.hexadecimal import decode_hex
-
 from shiftora.builds import registry
 from shiftora.builds.build import Build
 from shiftora.errors import Refused
 from shiftora.evidence import cost
+from shiftora.evidence.creation import created_address
 from shiftora.evidence.preview import Creation, Preview
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.fees import FeeChoice
@@ -60,10 +56,6 @@ def preflight(node: Node, sender: str, chain_id: int | None, least_nonce: int = 
             "the contracts are compiled for the Cancun EVM"
         )
     return seen
-
-
-def created_address(sender: str, nonce: int) -> str:
-    return to_checksum_address(keccak(rlp.encode([decode_hex(sender), nonce]))[12:])
 
 
 def _creation(seen: Snapshot, build: Build, nonce: int) -> Creation:

@@ -47,6 +47,16 @@ class Sender:
             outcome = self._resume(held, lambda entry: entry.request == request, deliver)
             return outcome, held.settled.nonce + 1 if held.settled else 0
 
+    def carry(self, held: Journal, request: str, prepare: Callable[[], Unsigned]) -> Flight:
+        """Broadcast a request's transaction: the one in the journal, or else a new one."""
+        if (entry := held.find(request)) and entry.flight.signed:
+            self.relaunch(held, entry)
+        else:
+            if entry:
+                held.remove(entry)
+            entry = self.launch(held, prepare(), request, review=None)
+        return entry.flight.model_copy()
+
     def journal(self, chain_id: int) -> AbstractContextManager[Journal]:
         return journal(self.home, self.node, chain_id, self.signer.address, self.wait.timeout)
 

@@ -1,0 +1,19 @@
+"""Where a creation puts its contract."""
+
+import rlp
+from eth_hash.auto import keccak
+from eth_utils.address import to_checksum_address
+from eth_utils.hexadecimal import decode_hex
+
+FACTORY = "0x4e59b44847b379578588920cA78FbF26c0B4956C"
+"""The standard CREATE2 factory. Its calldata is a 32-byte salt, then the init code."""
+
+
+def created_address(sender: str, nonce: int) -> str:
+    return to_checksum_address(keccak(rlp.encode([decode_hex(sender), nonce]))[12:])
+
+
+def create2_address(salt: bytes, init_code: bytes, factory: str = FACTORY) -> str:
+    """EIP-1014. No other init code can give the same address."""
+    preimage = b"\xff" + decode_hex(factory) + salt + keccak(init_code)
+    return to_checksum_address(keccak(preimage)[12:])
