@@ -1,5 +1,6 @@
 """Sudoku, as the workflows see it."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ from shiftora.games.sudoku.solver import solutions
 from shiftora.games.sudoku.timeline import Timeline
 from shiftora.text import plural
 
+_JUMPS = ("replay", "set_board")
 _PUZZLE = "408079300050062109296031000070000040300050071001723800500087600000006008009015400"
 
 
@@ -76,6 +78,25 @@ class SudokuGame(Game[Sudoku]):
         where = cell_name(9 * row + col) if row < 9 and col < 9 else "a cell off the board"
         return f"place {digit} at {where}"
 
+    def title(self, action: Action, before: Sudoku, after: Sudoku) -> str:
+        if action.function in _JUMPS:
+            return _difference(before.board, after.board)
+        return self.describe(action)
+
+    def warnings(self, action: Action, before: Sudoku, after: Sudoku) -> list[str]:
+        if after.round != before.round:
+            return []
+        if after.board == before.board:
+            return [] if action.function in _JUMPS else ["this changes nothing on the board"]
+        placed = any(
+            new not in (0, old) for old, new in zip(before.board, after.board, strict=True)
+        )
+        if not placed or solutions(after.board, limit=1):
+            return []
+        if solutions(before.board, limit=1):
+            return ["this leaves the board with no solution"]
+        return ["the board has no solution, before this or after it"]
+
     def draw(self, state: Sudoku, before: Sudoku | None = None) -> Text:
         return sudoku_board(state.board, state.givens, before.board if before else None)
 
@@ -85,6 +106,28 @@ class SudokuGame(Game[Sudoku]):
 
     def rehearsal(self) -> list[Cue]:
         return rehearsal_of(tuple(map(int, _PUZZLE)))
+
+
+def _difference(before: Grid, after: Grid) -> str:
+    """What a jump does to a board. The boards alone tell, so a saved review can say it too."""
+    changes = [(cell, old, after[cell]) for cell, old in enumerate(before) if old != after[cell]]
+    match changes:
+        case []:
+            return "move through the history, to a board that is the same"
+        case [(cell, old, 0)]:
+            return f"undo {old} at {cell_name(cell)}"
+        case [(cell, 0, new)]:
+            return f"redo {new} at {cell_name(cell)}"
+        case [(cell, old, new)]:
+            return f"change {old} to {new} at {cell_name(cell)}"
+    verbs = Counter("place" if not old else "change" if new else "undo" for _, old, new in changes)
+    if set(verbs) == {"place"}:
+        return f"place {plural(len(changes), 'digit')} in one batch"
+    return ", ".join(
+        f"{verb} {plural(verbs[verb], 'digit')}"
+        for verb in ("undo", "change", "place")
+        if verbs[verb]
+    )
 
 
 def rehearsal_of(puzzle: Grid) -> list[Cue]:
