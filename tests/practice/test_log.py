@@ -16,6 +16,7 @@ from tests.web.api.serving import SOLUTION
 pytestmark = pytest.mark.anyio
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "practice-v1.sql"
+VERSION_2 = VERSION_1.with_name("practice-v2.sql")
 
 
 def sql(home, script):
@@ -43,6 +44,83 @@ async def test_a_version_1_log_opens_with_its_redo_tail_and_takes_more(home):
     assert line(after.latest.grid) == "123456789" + "0" * 71 + "1"
 
 
+async def test_a_version_1_log_keeps_every_entry_and_gains_the_progress_of_each_game(home):
+    sql(home, VERSION_1.read_text())
+    before = entries(home)
+
+    async with open_practice() as practice:
+        contradicted, undone = await practice.summaries()
+
+    assert entries(home) == before
+    assert (contradicted.filled, undone.filled) == (7, 9)
+    assert undone.created == "2026-12-25T07:49:43.353+00:00"
+    assert undone.updated == "2026-12-25T07:49:43.369+00:00"
+
+
+async def test_a_version_2_log_opens_with_its_corrections(home):
+    sql(home, VERSION_2.read_text())
+
+    async with open_practice() as practice:
+        (listed,) = await practice.summaries()
+        game = await practice.game("0000000000c3")
+
+    assert (listed.difficulty, listed.filled, listed.position) == ("hard", 26, 4)
+    assert [line(cascade.grid)[:4] for cascade in game.cascades[3:]] == ["5214", "5104", "5100"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "fault"),
+    [
+        ("DELETE FROM entries WHERE number = 2", "entry 2 is missing"),
+        ("DELETE FROM entries WHERE number = 0", "entry 0 is missing"),
+        ("DELETE FROM entries WHERE number = 6", "entry 6 is missing"),
+        ("DELETE FROM entries", "entry 0 is missing"),
+        ("UPDATE entries SET position = 9 WHERE number = 6", "entry 6 does not follow"),
+        ("UPDATE entries SET cell = 81 WHERE number = 1", "entry 1 does not follow"),
+        ("UPDATE entries SET digit = 'x' WHERE number = 1", "entry 1 does not follow"),
+        ("UPDATE entries SET digit = 5 WHERE number = 1", "move 1 cannot be played"),
+        ("UPDATE games SET givens = 'lost', state = ''", "its givens are not a puzzle"),
+        ("UPDATE games SET givens = '55' || substr(givens, 3)", "its givens are not a puzzle"),
+    ],
+)
+async def test_a_damaged_game_says_so_and_can_still_be_listed_and_deleted(home, damage, fault):
+    sql(home, VERSION_2.read_text() + damage)
+
+    async with open_practice() as practice:
+        with pytest.raises(BadInput, match=f"game 0000000000c3 is damaged: {fault}"):
+            await practice.move("0000000000c3", 80, 6)
+        (listed,) = await practice.summaries()
+        await practice.delete(listed.id)
+
+        assert await practice.summaries() == []
+    assert entries(home) == []
+
+
+async def test_a_game_that_a_rival_deleted_takes_no_more_moves(home):
+    async with open_practice() as one, open_practice() as other:
+        game_id = (await one.create()).saved.id
+        await other.delete(game_id)
+
+        with pytest.raises(BadInput, match="no practice game"):
+            await one.move(game_id, 0, 5)
+    assert entries(home) == []
+
+
+async def test_the_first_page_of_ten_thousand_games_reads_no_others(home):
+    copies = """
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10000)
+        INSERT INTO games (id, givens, deductions, filled) SELECT i, givens, 0, 24 FROM n, games"""
+    sql(home, VERSION_2.read_text() + copies)
+    steps = []
+
+    async with open_practice() as practice:
+        practice._log._db.set_progress_handler(lambda: steps.append(1), 1)
+        listed = await practice.summaries(limit=6)
+
+    assert [game.id for game in listed[:2]] == ["0000000000c3", "1"]
+    assert len(steps) < 500, "instructions of SQLite's virtual machine"
+
+
 def test_the_saved_grid_has_the_deductions_but_not_the_redo_tail(home):
     sql(home, VERSION_1.read_text())
 
@@ -62,10 +140,10 @@ def test_asking_for_a_saved_grid_creates_no_folder(tmp_path):
 
 
 def test_a_newer_log_is_refused_untouched(home):
-    sql(home, VERSION_1.read_text() + "PRAGMA user_version = 2;")
+    sql(home, VERSION_1.read_text() + "PRAGMA user_version = 3;")
     before = (home / FILE_NAME).read_bytes()
 
-    with pytest.raises(BadInput, match="format version 2"):
+    with pytest.raises(BadInput, match="format version 3"):
         saved_grid("0000000000a1")
     assert (home / FILE_NAME).read_bytes() == before
 

@@ -47,6 +47,24 @@ def test_a_game_is_listed_and_resumed_with_its_redo_tail(tmp_path):
     assert practice("--list", "--json").json == []
 
 
+def test_a_digit_is_corrected_or_erased_and_later_moves_stay():
+    run = practice("--json", typed="115\n126\n997\n116\nerase 9 9\ne 99\nundo\n")
+
+    assert "6 at row 1, column 1 in place of 5, which drops the 6 at row 1, column 2." in run.err
+    assert "Erased 7 at row 9, column 9." in run.err
+    assert "Unchanged: row 9, column 9 is empty." in run.err
+    assert grid_of(run.json) == "6" + "0" * 79 + "7"
+
+
+def test_the_list_shows_difficulty_and_progress_until_a_game_is_deleted(easy):
+    game = practice(easy, "--no-deductions", "--json", typed="114\n").json["id"]
+
+    assert re.search(rf"{game} .* easy +1 of 49 ", practice("--list").out)
+    assert practice("--delete", game).status == 0
+    assert "No saved games" in practice("--list").out
+    assert practice("--delete", game).status == 2
+
+
 def test_candidates_are_shown_for_one_cell_and_for_all():
     run = practice(typed="115\ncandidates 1 2\ncandidates 1 1\ncandidates\n")
 

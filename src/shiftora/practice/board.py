@@ -1,15 +1,17 @@
 """One game's cells and units, and the barrier between the waves of a cascade."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from shiftora.errors import Refused
-from shiftora.games.sudoku.grid import Grid, cell_name, conflicting_peer
+from shiftora.games.sudoku.grid import PEERS, Grid, cell_name, conflicting_peer
+from shiftora.games.sudoku.rules import Placement
 from shiftora.practice.actors import Cell, Unit
 from shiftora.practice.ledger import Ledger
 from shiftora.practice.messages import DIGITS_IN, Contradiction, NoPlace, Place, Source
+from shiftora.practice.moves import ERASE
 
 
 class Status(StrEnum):
@@ -29,7 +31,10 @@ class Cascade:
     """What the givens or one move led to: the waves, and the board that they left."""
 
     waves: tuple[SettledWave, ...]
-    """The first holds the givens or the move, and the rest hold deductions."""
+    """The first holds the move, or all that a fresh grid starts with. The rest hold deductions."""
+
+    moves: tuple[Placement, ...]
+    """The player's digits that are on the board, the oldest first."""
 
     grid: Grid
     sources: tuple[Source | None, ...]
@@ -48,21 +53,53 @@ class Cascade:
     def candidates(self, cell: int) -> tuple[int, ...]:
         return DIGITS_IN[self.waves[-1].candidates[cell]]
 
-    def changed_by(self, cell: int, digit: int) -> bool:
-        """True if the move is accepted here, False if the cell holds that digit, or `Refused`."""
-        if self.contradiction is not None:
-            raise Refused(f"{self.contradiction}; step back first", reason="contradicted")
+    def own_digits(self) -> Grid:
+        """The grid without its deductions."""
+        pairs = zip(self.grid, self.sources, strict=True)
+        return tuple(0 if source is Source.DEDUCTION else digit for digit, source in pairs)
+
+    def holds_move(self, cell: int) -> bool:
+        return self.sources[cell] is Source.MOVE
+
+    def changed_by(self, cell: int, digit: int, replace: bool = False) -> bool:
+        """True if the move is accepted here, False if it changes nothing, or `Refused`.
+
+        A correction is `ERASE` or, with `replace`, a digit over one of the player's own.
+        """
+        correcting = digit == ERASE or (replace and self.holds_move(cell))
+        if self.contradiction is not None and not correcting:
+            advice = "correct a digit, or step back first"
+            raise Refused(f"{self.contradiction}; {advice}", reason="contradicted")
         if self.grid[cell] == digit:
             return False
-        if self.grid[cell]:
-            raise Refused(f"{cell_name(cell)} already holds {self.grid[cell]}", reason="filled")
-        peer = conflicting_peer(self.grid, cell, digit)
-        if peer is not None:
-            raise Refused(
-                f"{digit} is not a candidate at {cell_name(cell)}: {cell_name(peer)} holds it",
-                reason="not a candidate",
-            )
+        if not correcting:
+            if self.grid[cell]:
+                raise Refused(f"{cell_name(cell)} already holds {self.grid[cell]}", reason="filled")
+            _require_candidate(self.grid, cell, digit)
+        elif not self.holds_move(cell):
+            what = "is a given" if self.sources[cell] is Source.GIVEN else "is a deduction"
+            raise Refused(f"{cell_name(cell)} {what}; only a move is erased", reason="not a move")
+        elif digit != ERASE:
+            later = dict(self.moves[self.moves.index((cell, self.grid[cell])) :])
+            earlier = [0 if c in later else held for c, held in enumerate(self.own_digits())]
+            _require_candidate(earlier, cell, digit)
         return True
+
+    def moves_after(self, cell: int, digit: int) -> tuple[Placement, ...]:
+        """The moves that still stand after a correction: all but those that repeat its digit."""
+        moves = dict(self.moves) | {cell: digit}
+        return tuple(
+            (c, d) for c, d in moves.items() if d != ERASE and not (d == digit and c in PEERS[cell])
+        )
+
+
+def _require_candidate(grid: Sequence[int], cell: int, digit: int) -> None:
+    peer = conflicting_peer(grid, cell, digit)
+    if peer is not None:
+        raise Refused(
+            f"{digit} is not a candidate at {cell_name(cell)}: {cell_name(peer)} holds it",
+            reason="not a candidate",
+        )
 
 
 class Board:
@@ -71,15 +108,21 @@ class Board:
     def __init__(self, ledger: Ledger, deductions: bool = True) -> None:
         self._ledger = ledger
         self._deductions = deductions
+        self._moves: tuple[Placement, ...] = ()
         self._cells = [Cell(index) for index in range(81)]
         self._actors: list[Cell | Unit] = [*self._cells, *(Unit(index) for index in range(27))]
 
-    async def start(self, givens: Grid) -> Cascade:
-        """Place givens that do not conflict, all in one wave."""
-        return await self._cascade(Place(c, d, Source.GIVEN) for c, d in enumerate(givens) if d)
+    async def start(self, givens: Grid, moves: tuple[Placement, ...] = ()) -> Cascade:
+        """Place givens and moves that do not conflict, all in one wave."""
+        self._moves = moves
+        return await self._cascade(
+            [Place(cell, digit, Source.GIVEN) for cell, digit in enumerate(givens) if digit]
+            + [Place(cell, digit, Source.MOVE) for cell, digit in moves]
+        )
 
     async def move(self, cell: int, digit: int) -> Cascade:
         """Place a move that `Cascade.changed_by` accepted."""
+        self._moves += ((cell, digit),)
         return await self._cascade([Place(cell, digit, Source.MOVE)])
 
     async def _cascade(self, first: Iterable[Place]) -> Cascade:
@@ -93,6 +136,7 @@ class Board:
                 break
         return Cascade(
             tuple(waves),
+            self._moves,
             tuple([cell.digit for cell in cells]),
             tuple([cell.source for cell in cells]),
             min(wave.contradictions, key=lambda c: (isinstance(c, NoPlace), c), default=None),

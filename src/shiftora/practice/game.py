@@ -1,12 +1,27 @@
 """A practice game, derived from its log by replaying the moves onto a fresh board."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from shiftora.errors import Refused
 from shiftora.games.sudoku.grid import Grid
+from shiftora.games.sudoku.rules import Placement
 from shiftora.practice.board import Board, Cascade
 from shiftora.practice.ledger import Ledger
-from shiftora.practice.store import Saved
+from shiftora.practice.messages import Source
+from shiftora.practice.store import DamagedGame, Saved
+
+
+class Effect(NamedTuple):
+    """A move, and what it did to the board."""
+
+    cell: int
+    digit: int
+    replaces: int
+    """The digit that a correction took away; 0 for any other move."""
+    dropped: list[Placement]
+    """Later moves that repeated a correction's digit."""
+    deductions: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,21 +39,54 @@ class PracticeGame:
     def latest(self) -> Cascade:
         return self.cascades[self.saved.history.position]
 
+    def effect(self, position: int) -> Effect:
+        """Of the move that leads to a position."""
+        cell, digit = self.saved.history.moves[position - 1]
+        before, after = self.cascades[position - 1 : position + 1]
+        dropped = [move for move in before.moves if move not in after.moves and move[0] != cell]
+        deductions = sum(
+            source is Source.DEDUCTION and after.grid[c] != before.grid[c]
+            for c, source in enumerate(after.sources)
+        )
+        return Effect(cell, digit, before.grid[cell], dropped, deductions)
+
     def grids(self) -> tuple[Grid, Grid]:
         """What a commit needs: the givens, and the grid at this position with its deductions."""
         if self.latest.contradiction is not None:
             raise Refused(
                 f"practice game {self.saved.id} is contradicted: {self.latest.contradiction}; "
-                "step back first",
+                "correct a digit, or step back first",
                 reason="contradicted",
             )
         return self.saved.givens, self.latest.grid
 
 
-async def replay(ledger: Ledger, saved: Saved, moves: int) -> tuple[Board, tuple[Cascade, ...]]:
-    """A fresh board after the givens and the first `moves` moves, and the cascade of each."""
+async def advance(
+    ledger: Ledger, saved: Saved, before: Cascade, board: Board | None, move: Placement
+) -> tuple[Board, Cascade]:
+    """Make an accepted move. `board` is the live cells that stand at `before`, if there are any.
+
+    A cell never gets a candidate back, so a correction starts a fresh board.
+    """
+    fresh = Board(ledger, saved.deductions)
+    if before.holds_move(move[0]):
+        return fresh, await fresh.start(saved.givens, before.moves_after(*move))
+    if board is None:
+        board = fresh
+        await board.start(saved.givens, before.moves)
+    return board, await board.move(*move)
+
+
+async def replay(ledger: Ledger, saved: Saved) -> tuple[Board, PracticeGame]:
+    """The game, and the live cells after its last move."""
     board = Board(ledger, saved.deductions)
     cascades = [await board.start(saved.givens)]
-    for cell, digit in saved.history.moves[:moves]:
-        cascades.append(await board.move(cell, digit))
-    return board, tuple(cascades)
+    for number, move in enumerate(saved.history.moves, 1):
+        try:
+            if not cascades[-1].changed_by(*move, replace=True):
+                raise Refused("it changes nothing")
+        except Refused as refusal:
+            raise DamagedGame(saved.id, f"move {number} cannot be played: {refusal}") from None
+        board, cascade = await advance(ledger, saved, cascades[-1], board, move)
+        cascades.append(cascade)
+    return board, PracticeGame(saved, tuple(cascades))

@@ -3,21 +3,22 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from shiftora.errors import BadInput
+from shiftora.errors import BadInput, Refused, ShiftoraError
 from shiftora.files import home
+from shiftora.games.sudoku.generator import grade
 from shiftora.games.sudoku.grid import EMPTY_GRID, Grid
 from shiftora.games.sudoku.hints import Hint, hint
 from shiftora.games.sudoku.puzzles import flaw
 from shiftora.games.sudoku.rules import Placement
 from shiftora.games.sudoku.solver import solutions
 from shiftora.practice.board import Board, Cascade
-from shiftora.practice.game import PracticeGame, replay
+from shiftora.practice.game import PracticeGame, advance, replay
 from shiftora.practice.ledger import Ledger
 from shiftora.practice.moves import MoveList
 from shiftora.practice.store import GameStore, Saved, SavedSummary
@@ -27,6 +28,16 @@ IDLE_SECONDS = 300.0
 MOST_IN_MEMORY = 256
 _POLL_SECONDS = 1.0
 """How soon a follower learns of another process's step."""
+_MOST_DESCRIBED = 20
+"""How many games from a version 1 log one listing replays and grades."""
+
+Revisions = Container[int] | None
+"""The revisions of a game that a write was chosen for; None for any."""
+
+
+class StaleWrite(Refused):
+    def __init__(self) -> None:
+        super().__init__("the game has changed since you read it; nothing was done", reason="stale")
 
 
 @dataclass
@@ -58,49 +69,69 @@ class Practice:
         if any(givens) and not await asyncio.to_thread(solutions, givens, 1):
             raise BadInput(f"this puzzle cannot be played: {flaw(givens)}")
         saved = Saved(secrets.token_hex(6), givens, deductions, MoveList(), revision=0)
-        board, cascades = await replay(self._ledger, saved, moves=0)
-        await asyncio.to_thread(self._log.create, saved, cascades[0].state)
-        return self._keep(_Seat(PracticeGame(saved, cascades), board)).game
+        board, game = await replay(self._ledger, saved)
+        await asyncio.to_thread(lambda: self._log.create(saved, game.latest, _difficulty(givens)))
+        return self._keep(_Seat(game, board)).game
 
-    async def summaries(self) -> list[SavedSummary]:
-        return await asyncio.to_thread(self._log.summaries)
+    async def summaries(self, limit: int | None = None, offset: int = 0) -> list[SavedSummary]:
+        listed = await asyncio.to_thread(self._log.summaries, limit, offset)
+        undescribed = [summary.id for summary in listed if summary.filled is None]
+        if not undescribed:
+            return listed
+        for game_id in undescribed[:_MOST_DESCRIBED]:
+            with suppress(ShiftoraError):  # it is listed all the same, and opening it says why
+                game = await self.game(game_id)
+                difficulty = await asyncio.to_thread(_difficulty, game.saved.givens)
+                await asyncio.to_thread(self._log.describe, game.saved, game.latest, difficulty)
+        return await asyncio.to_thread(self._log.summaries, limit, offset)
 
     async def game(self, game_id: str) -> PracticeGame:
         async with self._turn(game_id):
             return (await self._seat(game_id)).game
 
-    async def move(self, game_id: str, cell: int, digit: int) -> tuple[PracticeGame, bool]:
-        """The game afterwards, and False if the cell held that digit already."""
+    async def move(
+        self, game_id: str, cell: int, digit: int, replace: bool = False, seen: Revisions = None
+    ) -> tuple[PracticeGame, bool]:
+        """The game afterwards, and whether it changed. `Cascade.changed_by` has the rules."""
         async with self._turn(game_id):
             while True:
                 seat = await self._seat(game_id)
-                game, history = seat.game, seat.game.saved.history
-                if not game.latest.changed_by(cell, digit):
+                game, saved, move = seat.game, seat.game.saved, (cell, digit)
+                _require_fresh(saved.revision, seen)
+                if not game.latest.changed_by(cell, digit, replace):
                     return game, False
                 # Taken from the seat, so that a failure from here on cannot leave it in use.
                 board, seat.board = seat.board, None
-                if board is None:
-                    board, _ = await replay(self._ledger, game.saved, history.position)
-                cascades = (*game.played, await board.move(cell, digit))
-                move = (cell, digit)
-                if after := await self._record(game, history.after(move), move, board, cascades):
+                board, cascade = await advance(self._ledger, saved, game.latest, board, move)
+                history, cascades = saved.history.after(move), (*game.played, cascade)
+                if after := await self._record(game, history, move, board, cascades):
                     return after, True
 
-    async def goto(self, game_id: str, position: int) -> PracticeGame:
+    async def goto(self, game_id: str, position: int, seen: Revisions = None) -> PracticeGame:
         async with self._turn(game_id):
             while True:
                 game = (await self._seat(game_id)).game
+                _require_fresh(game.saved.revision, seen)
                 history = game.saved.history.at(position)
                 if history == game.saved.history:
                     return game
-                board, played = await replay(self._ledger, game.saved, position)
-                cascades = played + game.cascades[position + 1 :]
-                if after := await self._record(game, history, None, board, cascades):
+                if after := await self._record(game, history, None, None, game.cascades):
                     return after
+
+    async def delete(self, game_id: str, seen: Revisions = None) -> None:
+        async with self._turn(game_id):
+            deleted = False
+            while not deleted:
+                revision = await asyncio.to_thread(self._log.revision, game_id)
+                _require_fresh(revision, seen)
+                deleted = await asyncio.to_thread(self._log.delete, game_id, revision)
+            if seat := self._seats.pop(game_id, None):
+                seat.left.set()
 
     async def hint(self, game_id: str) -> Hint:
         game = await self.game(game_id)
-        return await asyncio.to_thread(hint, [cascade.grid for cascade in game.played])
+        positions = [cascade.own_digits() for cascade in game.played]
+        return await asyncio.to_thread(hint, positions, game.latest.grid)
 
     async def follow(self, game_id: str) -> AsyncIterator[PracticeGame]:
         """The game now and after each change, until `stop_following`. A slow reader skips ahead."""
@@ -139,10 +170,9 @@ class Practice:
             self._log.revision, game_id
         ):
             saved = await asyncio.to_thread(self._log.read, game_id)
-            moves = len(saved.history.moves)
-            board, cascades = await replay(self._ledger, saved, moves)
-            at_end = saved.history.position == moves
-            seat = _Seat(PracticeGame(saved, cascades), board if at_end else None)
+            board, game = await replay(self._ledger, saved)
+            at_end = saved.history.position == len(saved.history.moves)
+            seat = _Seat(game, board if at_end else None)
         return self._keep(seat)
 
     async def _record(
@@ -150,13 +180,13 @@ class Practice:
         before: PracticeGame,
         history: MoveList,
         move: Placement | None,
-        board: Board,
+        board: Board | None,
         cascades: tuple[Cascade, ...],
     ) -> PracticeGame | None:
         """Log a step. None if another process got in first: judge the step again after theirs."""
         saved = before.saved._replace(history=history, revision=before.saved.revision + 1)
         game = PracticeGame(saved, cascades)
-        if not await asyncio.to_thread(self._log.append, saved, move, game.latest.state):
+        if not await asyncio.to_thread(self._log.append, saved, move, game.latest):
             return None
         return self._keep(_Seat(game, board)).game
 
@@ -169,6 +199,15 @@ class Practice:
         if len(self._seats) > MOST_IN_MEMORY:
             del self._seats[next(iter(self._seats))]
         return seat
+
+
+def _require_fresh(revision: int | None, seen: Revisions) -> None:
+    if seen is not None and (revision is None or revision not in seen):
+        raise StaleWrite
+
+
+def _difficulty(givens: Grid) -> str | None:
+    return grade(givens) if any(givens) and len(solutions(givens)) == 1 else None
 
 
 @asynccontextmanager

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from shiftora.errors import BadInput
 from shiftora.games.sudoku.rules import Placement
 
+ERASE = 0
+"""The digit of a move that empties its cell."""
+
 
 @dataclass(frozen=True, slots=True)
 class MoveList:
     moves: tuple[Placement, ...] = ()
-    """The redo tail included."""
+    """Corrections and the redo tail included."""
 
     position: int = 0
 

@@ -4,62 +4,44 @@ A game's entries are numbered from 0 without gaps. A writer appends the number a
 that it has read, so of two processes that race, the primary key lets exactly one through.
 """
 
+import re
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from shiftora.errors import BadInput, NotKnownYet
-from shiftora.games.sudoku.grid import Grid, line
+from shiftora.games.sudoku.conflicts import conflicts
+from shiftora.games.sudoku.grid import EMPTY_GRID, Grid, line
 from shiftora.games.sudoku.rules import Placement
-from shiftora.practice.board import Status
+from shiftora.practice.board import Cascade, Status
 from shiftora.practice.moves import MoveList
+from shiftora.practice.schema import UPGRADES, VERSION
 
 FILE_NAME = "practice.sqlite3"
-VERSION = 1
 _BUSY_SECONDS = 10
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE games (
-    id TEXT PRIMARY KEY,
-    givens TEXT NOT NULL,         -- 81 digits, 0 for an empty cell
-    deductions INTEGER NOT NULL   -- 1 if they are on
-) WITHOUT ROWID;
-CREATE TABLE entries (
-    game TEXT NOT NULL REFERENCES games,
-    number INTEGER NOT NULL,      -- entry 0 is the start of the game
-    cell INTEGER,                 -- with digit, a move; both are null in a change of position
-    digit INTEGER,
-    position INTEGER NOT NULL,    -- afterwards
-    state TEXT NOT NULL,          -- afterwards; read only to list games without replaying them
-    time TEXT NOT NULL,
-    PRIMARY KEY (game, number)
-) WITHOUT ROWID;
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
-_SUMMARIES = """
-SELECT id, last.state, last.position,
-       coalesce((SELECT position FROM entries WHERE game = id AND cell IS NOT NULL
-                 ORDER BY number DESC LIMIT 1), 0),
-       givens, deductions, first.time, last.time
-FROM games
-JOIN entries AS first ON first.game = id AND first.number = 0
-JOIN entries AS last ON last.game = id
-                    AND last.number = (SELECT max(number) FROM entries WHERE game = id)
-ORDER BY last.time DESC, id
-"""
+_GIVENS = re.compile("[0-9]{81}")
+_STATES = {state.value: state for state in Status}
+_REVISION = "SELECT max(number) FROM entries WHERE game = ?1"
 
 
 class UnknownGame(BadInput):
     def __init__(self, game_id: str) -> None:
         super().__init__(f"there is no practice game {game_id[:40]!r}")
+
+
+class DamagedGame(BadInput):
+    def __init__(self, game_id: str, fault: str) -> None:
+        super().__init__(
+            f"the log of practice game {game_id} is damaged: {fault}. "
+            f"Restore {FILE_NAME} from a backup, or delete this game",
+            reason="damaged",
+        )
 
 
 class Saved(NamedTuple):
@@ -82,6 +64,10 @@ class SavedSummary(NamedTuple):
     deductions: bool
     created: str
     updated: str
+    difficulty: str | None
+    """None unless the givens have exactly one solution."""
+    filled: int | None
+    """How many cells hold a digit. Both are None until `describe`, in a game from version 1."""
 
 
 class GameStore:
@@ -110,53 +96,83 @@ class GameStore:
             )
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = FULL")
-        if version == 0:
-            self._db.executescript(_SCHEMA)
+        for number, script in enumerate(UPGRADES[version:], version + 1):
+            self._db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
-    def create(self, game: Saved, state: Status) -> None:
+    def create(self, game: Saved, start: Cascade, difficulty: str | None) -> None:
+        statement = "INSERT INTO games (id, givens, deductions, difficulty) VALUES (?, ?, ?, ?)"
         with self._transaction() as db:
-            row = (game.id, line(game.givens), game.deductions)
-            db.execute("INSERT INTO games VALUES (?, ?, ?)", row)
-            _insert(db, game, None, state)
+            db.execute(statement, (game.id, line(game.givens), game.deductions, difficulty))
+            _insert(db, game, None, start)
 
-    def append(self, game: Saved, move: Placement | None, state: Status) -> bool:
-        """Record the step that led to `game`. False if another process wrote that entry first."""
+    def append(self, game: Saved, move: Placement | None, latest: Cascade) -> bool:
+        """Record the step that led to `game`. False if another process changed the game first."""
         with self._transaction() as db:
-            return _insert(db, game, move, state)
+            return _insert(db, game, move, latest)
 
-    def revision(self, game_id: str) -> int:
+    def describe(self, game: Saved, latest: Cascade, difficulty: str | None) -> None:
+        """Add what version 1 did not store."""
+        statement = "UPDATE games SET difficulty = ?, filled = ? WHERE id = ? AND revision = ?"
         with self._transaction() as db:
-            query = "SELECT max(number) FROM entries WHERE game = ?"
-            number: int = db.execute(query, (game_id,)).fetchone()[0]
-        return number
+            db.execute(statement, (difficulty, _filled(latest), game.id, game.revision))
+
+    def delete(self, game_id: str, revision: int | None) -> bool:
+        """False if the game is no longer at `revision`. A damaged game can be deleted too."""
+        statement = f"DELETE FROM games WHERE id = ?1 AND ({_REVISION}) IS ?2"
+        with self._transaction() as db:
+            if deleted := db.execute(statement, (game_id, revision)).rowcount == 1:
+                db.execute("DELETE FROM entries WHERE game = ?", (game_id,))
+        return deleted
+
+    def revision(self, game_id: str) -> int | None:
+        """The number of a game's last entry. Only a damaged game has none."""
+        ((number,),) = self._rows(f"SELECT ({_REVISION}) FROM games WHERE id = ?1", game_id)
+        return None if number is None else int(number)
 
     def read(self, game_id: str) -> Saved:
-        if not game_id.isascii():  # no id is, and SQLite cannot take every string
-            raise UnknownGame(game_id)
-        with self._transaction() as db:
-            query = "SELECT givens, deductions FROM games WHERE id = ?"
-            game = db.execute(query, (game_id,)).fetchone()
-            query = "SELECT cell, digit, position FROM entries WHERE game = ? ORDER BY number"
-            entries = db.execute(query, (game_id,)).fetchall()
-        if game is None:
-            raise UnknownGame(game_id)
-        history = MoveList()
-        for cell, digit, position in entries:
-            history = history.at(position) if cell is None else history.after((cell, digit))
-        return Saved(game_id, tuple(map(int, game[0])), bool(game[1]), history, len(entries) - 1)
+        # One statement, so that a rival's move cannot fall between the game and its entries.
+        rows = self._rows(
+            "SELECT givens, deductions, revision, number, cell, digit, entries.position "
+            "FROM games LEFT JOIN entries ON game = id WHERE id = ? ORDER BY number",
+            game_id,
+        )
+        text, deductions, revision = rows[0][:3]
+        try:
+            givens = _givens(text)
+            history = _history([row[3:] for row in rows], revision)
+        except BadInput as error:
+            raise DamagedGame(game_id, str(error)) from None
+        return Saved(game_id, givens, bool(deductions), history, len(rows) - 1)
 
-    def summaries(self) -> list[SavedSummary]:
-        """Every game, the most recently played first."""
+    def summaries(self, limit: int | None = None, offset: int = 0) -> list[SavedSummary]:
+        """The games, the most recently played first. A damaged one does not spoil the list."""
+        columns = ", ".join(SavedSummary._fields)
+        query = f"SELECT {columns} FROM games ORDER BY updated DESC, id LIMIT ? OFFSET ?"
         with self._transaction() as db:
-            rows = db.execute(_SUMMARIES).fetchall()
+            rows = db.execute(query, (-1 if limit is None else limit, offset)).fetchall()
         return [
-            SavedSummary(id_, Status(state), position, count, givens, bool(deductions), *times)
-            for id_, state, position, count, givens, deductions, *times in rows
+            SavedSummary(
+                id_,
+                _STATES.get(state, Status.IN_PROGRESS),
+                position,
+                move_count,
+                givens if _GIVENS.fullmatch(str(givens)) else line(EMPTY_GRID),
+                bool(deductions),
+                *rest,
+            )
+            for id_, state, position, move_count, givens, deductions, *rest in rows
         ]
+
+    def _rows(self, query: str, game_id: str) -> list[Any]:
+        if game_id.isascii():  # every id is, and SQLite cannot take every string
+            with self._transaction() as db:
+                if rows := db.execute(query, (game_id,)).fetchall():
+                    return rows
+        raise UnknownGame(game_id)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -175,8 +191,52 @@ class GameStore:
             raise BadInput(f"{self._path} is not a log of practice games: {error}") from error
 
 
-def _insert(db: sqlite3.Connection, game: Saved, move: Placement | None, state: Status) -> bool:
-    time = datetime.now(UTC).isoformat(timespec="milliseconds")
-    row = (game.id, game.revision, *(move or (None, None)), game.history.position, state, time)
-    statement = "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-    return db.execute(statement, row).rowcount == 1
+def _givens(text: object) -> Grid:
+    if not _GIVENS.fullmatch(str(text)) or conflicts(givens := tuple(map(int, str(text)))):
+        raise BadInput("its givens are not a puzzle")
+    return givens
+
+
+def _history(entries: Sequence[Any], revision: int) -> MoveList:
+    """`revision` is from the game's own row, which shows whether the last entries are there."""
+    history = MoveList()
+    for expected, (number, cell, digit, position) in enumerate(entries):
+        if number != expected:
+            raise BadInput(f"entry {expected} is missing")
+        if cell is None and position in range(len(history.moves) + 1):
+            history = history.at(position)
+        elif cell in range(81) and digit in range(10) and position == history.position + 1:
+            history = history.after((cell, digit))
+        else:
+            raise BadInput(f"entry {number} does not follow from those before it")
+    if revision not in range(len(entries)):
+        raise BadInput(f"entry {len(entries)} is missing")
+    return history
+
+
+def _filled(cascade: Cascade) -> int:
+    return 81 - cascade.grid.count(0)
+
+
+def _insert(db: sqlite3.Connection, game: Saved, move: Placement | None, latest: Cascade) -> bool:
+    cell, digit = move or (None, None)
+    values = {
+        "id": game.id,
+        "number": game.revision,
+        "cell": cell,
+        "digit": digit,
+        "position": game.history.position,
+        "move_count": len(game.history.moves),
+        "state": latest.state,
+        "filled": _filled(latest),
+        "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+    }
+    entry = """
+        INSERT INTO entries SELECT id, :number, :cell, :digit, :position, :state, :time
+        FROM games WHERE id = :id ON CONFLICT DO NOTHING"""
+    summary = """
+        UPDATE games SET revision = :number, state = :state, position = :position,
+            move_count = :move_count, updated = :time, created = iif(:number, created, :time),
+            filled = iif(:number AND filled IS NULL, NULL, :filled)
+        WHERE id = :id"""
+    return db.execute(entry, values).rowcount == 1 and db.execute(summary, values).rowcount == 1

@@ -143,3 +143,64 @@ def test_the_list_has_the_latest_game_first(api):
 
     assert [f"/games/{game['id']}" for game in (first, second)] == [older, newer]
     assert (first["position"], first["move_count"], second["state"]) == (1, 2, "Solved")
+
+
+def test_the_list_is_paged_and_has_difficulty_and_progress(api):
+    api.play(api.new(puzzle=EASY, deductions=False), [(1, 1, 4)])
+    api.new()
+
+    (newest,) = api.get("/games?limit=1").json()
+    (second,) = api.get("/games?limit=1&offset=1").json()
+
+    assert (newest["difficulty"], newest["filled"]) == (None, 0)
+    assert (second["difficulty"], second["filled"]) == ("easy", 33)
+
+
+def test_a_correction_keeps_the_moves_that_stand_and_can_be_undone(api):
+    path = api.new(deductions=False)
+    before = api.play(path, [(1, 1, 5), (1, 2, 6), (9, 9, 7)])
+
+    game = api.put(f"{path}/cells/1/1", json={"digit": 6, "replace": True}).json()
+    erased = api.delete(f"{path}/cells/9/9").json()
+
+    assert grid_of(game) == "6" + "0" * 79 + "7"
+    assert game["moves"][-1]["replaces"] == 5
+    assert game["moves"][-1]["dropped"] == [{"row": 1, "column": 2, "digit": 6}]
+    assert (grid_of(erased), moves_of(erased)[-1]) == ("6" + "0" * 80, (9, 9, None))
+    assert api.delete(f"{path}/cells/9/9").json() == {**erased, "outcome": "Unchanged"}
+    assert api.goto(path, 3).json()["cells"] == before["cells"]
+
+
+def test_only_a_move_is_erased_and_its_deductions_go_with_it(api):
+    path = api.new(puzzle=HARD)
+    start = api.get(path).json()
+    api.play(path, [(1, 2, 1)])
+
+    assert_problem(api.delete(f"{path}/cells/1/1"), 409, "is a given")
+    assert_problem(api.delete(f"{path}/cells/1/3"), 409, "is a deduction")
+    assert_problem(api.put(f"{path}/cells/1/1", json={"digit": 9, "replace": True}), 409, "holds 4")
+    assert api.delete(f"{path}/cells/1/2").json()["cells"] == start["cells"]
+
+
+@pytest.mark.parametrize(
+    ("method", "route", "body"),
+    [
+        ("PUT", "/cells/5/5", {"digit": 7}),
+        ("DELETE", "/cells/1/1", None),
+        ("PUT", "/position", {"position": 0}),
+        ("DELETE", "", None),
+    ],
+)
+def test_a_write_with_a_stale_etag_changes_nothing(api, method, route, body):
+    path = api.new()
+    stale = api.get(path).headers["etag"]
+    fresh = api.move(path, 1, 1, 5).headers["etag"]
+
+    def write(etag):
+        return api.request(method, path + route, json=body, headers={"if-match": etag})
+
+    for etag in (stale, f"W/{fresh}", "nonsense"):
+        assert_problem(write(etag), 412, "nothing was done")
+    assert api.get(path, headers={"if-none-match": fresh}).status_code == 304
+    assert write(f"{stale}, {fresh}").is_success
+    assert api.get(path, headers={"if-none-match": fresh}).status_code == (200 if route else 404)

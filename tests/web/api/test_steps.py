@@ -30,7 +30,7 @@ def apply_until_settled(steps, cells, position):
     raise AssertionError("the stream ended early")
 
 
-def test_a_client_that_applies_the_steps_has_the_grid_through_moves_and_undo(api):
+def test_a_client_that_applies_the_steps_has_the_grid_through_every_kind_of_change(api):
     path, cells = api.new(puzzle=HARD), []
     changes = [
         lambda: api.get(path),
@@ -38,6 +38,8 @@ def test_a_client_that_applies_the_steps_has_the_grid_through_moves_and_undo(api
         lambda: api.move(path, 1, 2, 1),
         lambda: api.goto(path, 1),
         lambda: api.move(path, 1, 2, 6),
+        lambda: api.put(f"{path}/cells/1/2", json={"digit": 1, "replace": True}),
+        lambda: api.delete(f"{path}/cells/1/3"),
     ]
     with api.stream("GET", f"{path}/steps") as response:
         assert response.headers["content-type"].startswith("text/event-stream")

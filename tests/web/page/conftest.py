@@ -2,11 +2,12 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect
 
 from shiftora.web.routes.chain.site import Site
 from shiftora.workflows.connect import connect
 from tests.support.browser import PATIENCE_MS, chromium
-from tests.web.page.player import Player
+from tests.web.page.player import CONTRACT_BOARD, Player, store
 from tests.web.page.servers import API_KEY, deployed_anvil, serving
 from tests.web.page.wallet import Wallet
 
@@ -81,6 +82,22 @@ def page(browser):
         context.on("weberror", lambda error: faults.append(error.error))
         yield context.new_page()
     assert faults == []
+
+
+@pytest.fixture
+def tiles(offline_url, page):
+    store(page, "tiles", {"boards": [CONTRACT_BOARD], "shortest": 2})
+    page.goto(offline_url)
+    expect(page.locator("#tiles-shortest")).to_have_text("2")
+    return Player(page)
+
+
+@pytest.fixture
+def sudoku(offline_url, page):
+    page.goto(f"{offline_url}/#sudoku")
+    player = Player(page)
+    player.sees("Think for free")
+    return player
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ HARD = "400000805030000000000700000020000060000080400000010000000603070500200000
 # Singles finish it.
 EASY = "003020600900305001001806400008102900700000008006708200002609500800203009005010300"
 SOLUTION = "483921657967345821251876493548132976729564138136798245372689514814253769695417382"
+CONTRACT_BOARD = "123406758"
 
 
 def store(page, key, value, version=1):
@@ -57,6 +58,14 @@ class Player:
         self.page.get_by_label("Fill in deductions").set_checked(deductions)
         self.press("Start")
         expect(self.page.locator("#puzzle")).to_be_hidden()
+
+    def another_tab(self):
+        page = self.page.context.new_page()
+        page.goto(self.page.url)
+        return Player(page)
+
+    def holds(self, row, column, what):
+        expect(self.cell(row, column)).to_have_accessible_name(re.compile(f": {what}"))
 
     def go(self, view):
         self.page.get_by_role("link", name=view, exact=True).last.click()

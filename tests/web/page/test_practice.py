@@ -5,27 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.page.player import EASY, HARD, SOLUTION, Player, store
+from tests.web.page.player import CONTRACT_BOARD, EASY, HARD, SOLUTION, Player, store
 
 pytestmark = pytest.mark.xdist_group("browser")
-
-CONTRACT_BOARD = "123406758"
-
-
-@pytest.fixture
-def tiles(offline_url, page):
-    store(page, "tiles", {"boards": [CONTRACT_BOARD], "shortest": 2})
-    page.goto(offline_url)
-    expect(page.locator("#tiles-shortest")).to_have_text("2")
-    return Player(page)
-
-
-@pytest.fixture
-def sudoku(offline_url, page):
-    page.goto(f"{offline_url}/#sudoku")
-    player = Player(page)
-    player.sees("Think for free")
-    return player
 
 
 def test_tiles_slide_by_click_and_by_arrow_keys_until_solved(tiles, page):
@@ -160,7 +142,7 @@ def test_hint_gives_a_digit_or_the_way_out_of_a_dead_end(sudoku):
     sudoku.new_game(HARD)
     sudoku.place(1, 2, 9)
     sudoku.press("Hint")
-    sudoku.hears("leave no solution")
+    sudoku.hears("leave no solution: the 9 at row 1, column 2 is wrong")
     sudoku.press("Go back there", "Hint", "Place it")
     sudoku.hears("Placed ")
 
@@ -171,7 +153,7 @@ def test_a_game_is_played_to_the_end_by_keyboard_alone(sudoku, page):
     for key in ("Enter", "ArrowRight", "Tab"):
         keys.press(key)
     keys.insert_text("0" + SOLUTION[1:80] + "0")
-    for key in ("Tab", "Space", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Enter"):
         keys.press(key)
     expect(sudoku.cell(1, 1)).to_be_focused()
 
@@ -203,7 +185,7 @@ def test_games_are_generated_or_started_empty_and_then_saved(sudoku, page):
 
     page.reload()
     expect(sudoku.cell(5, 5)).to_have_accessible_name("row 5, column 5: 5, move")
-    page.get_by_role("link", name="In progress, 0 moves").click()
+    page.get_by_role("link", name="Easy, 0 of 45 cells").click()
     expect(page.get_by_role("gridcell", name="given")).to_have_count(36)
 
 
@@ -220,7 +202,12 @@ def test_uploaded_collection_in_utf16_asks_which_puzzle(sudoku, page):
     sudoku.hears("a collection of 2 puzzles")
     sudoku.audit()
 
+    preview = page.locator("#puzzle-preview").get_by_role("img")
+    expect(preview).to_have_accessible_name(re.compile("^Row by row: 4 empty"))
     page.get_by_label("Puzzle number").fill("2")
+    expect(preview).to_have_accessible_name(re.compile("^Row by row: empty empty 3"))
+    sudoku.sees("32 givens. One solution.")
+    page.get_by_label("Fill in deductions").check()
     sudoku.press("Start")
     sudoku.hears("Solved by deductions alone.")
     sudoku.press("Play it without them")

@@ -13,6 +13,7 @@ from shiftora.games.sudoku.drawing import sudoku_board
 from shiftora.games.sudoku.grid import ROWS, cell_name
 from shiftora.practice import Practice, PracticeGame
 from shiftora.practice.board import Cascade, Status
+from shiftora.practice.moves import ERASE
 
 STATES = {
     Status.IN_PROGRESS: "in progress",
@@ -20,14 +21,23 @@ STATES = {
     Status.CONTRADICTED: "contradicted",
 }
 _HELP = """\
-ROW COLUMN DIGIT         place a digit, counting from 1: 5 3 7, or 537
+ROW COLUMN DIGIT         place a digit, counting from 1: 5 3 7, or 537; over your own, correct it
+erase ROW COLUMN         take one of your digits away, and keep the others
 candidates [ROW COLUMN]  of every empty cell, or of one
 hint                     the next digit, and the reason for it
 undo, redo, goto N       step through the history; position 0 is the givens
 history, show            list the moves; draw the board
 quit                     the game is already saved"""
 _LONGEST_LINE = 10_000
-_SHORT = {"c": "candidates", "h": "hint", "u": "undo", "r": "redo", "q": "quit", "?": "help"}
+_SHORT = {
+    "c": "candidates",
+    "e": "erase",
+    "h": "hint",
+    "u": "undo",
+    "r": "redo",
+    "q": "quit",
+    "?": "help",
+}
 
 
 class PracticeTerminal:
@@ -102,6 +112,9 @@ class PracticeTerminal:
                 self._goto(int(number))
             case ["goto", *_]:
                 raise BadInput(f"goto takes a position from 0 to {len(history.moves)}")
+            case ["erase", *place]:
+                row, column = _digits(place, "ROW COLUMN")
+                self._move(row, column, ERASE)
             case ["place", *move]:
                 self._move(*_digits(move, "ROW COLUMN DIGIT"))
             case [first, *_] if first.isdigit():
@@ -111,12 +124,13 @@ class PracticeTerminal:
 
     def _move(self, row: int, column: int, digit: int) -> None:
         cell = ROWS[row - 1][column - 1]
-        self.game, accepted = self._call(self._games.move, self.game.saved.id, cell, digit)
-        if accepted:
-            self._print(f"Placed {self._describe(self.game.saved.history.position)}.")
-            self._show()
-        else:
-            self._print(f"Unchanged: {cell_name(cell)} already holds {digit}.")
+        self.game, accepted = self._call(self._games.move, self.game.saved.id, cell, digit, True)
+        if not accepted:
+            held = f"already holds {digit}" if digit else "is empty"
+            return self._print(f"Unchanged: {cell_name(cell)} {held}.")
+        what = self._describe(self.game.saved.history.position)
+        self._print(f"Placed {what}." if digit else f"{what.capitalize()}.")
+        return self._show()
 
     def _goto(self, position: int) -> None:
         self.game = self._call(self._games.goto, self.game.saved.id, position)
@@ -129,7 +143,8 @@ class PracticeTerminal:
         self._print(sudoku_board(latest.grid, saved.givens, before))
         position = f"Position {saved.history.position} of {len(saved.history.moves)}"
         if latest.contradiction is not None:
-            self._print(f"{position}: contradicted, {latest.contradiction}. Type undo to go back.")
+            self._print(f"{position}: contradicted, {latest.contradiction}.")
+            self._print("Type hint to find the wrong digit, or undo to go back.")
         elif latest.state is Status.SOLVED:
             self._print(f"{position}: solved.")
         else:
@@ -141,11 +156,15 @@ class PracticeTerminal:
             self._print(f"{mark} {position:>2}  {self._describe(position)}")
 
     def _describe(self, position: int) -> str:
-        cascade, what = self.game.cascades[position], "the givens"
+        what, count = "the givens", self.game.cascades[0].deductions
         if position:
-            cell, digit = self.game.saved.history.moves[position - 1]
-            what = f"{digit} at {cell_name(cell)}"
-        count = cascade.deductions
+            cell, digit, replaces, dropped, count = self.game.effect(position)
+            what = f"{digit or f'erased {replaces}'} at {cell_name(cell)}"
+            if digit and replaces:
+                what += f" in place of {replaces}"
+            if dropped:
+                cells = " and ".join(cell_name(cell) for cell, _ in dropped)
+                what += f", which drops the {digit} at {cells}"
         return f"{what}, with {count} deduction{'' if count == 1 else 's'}" if count else what
 
     def _candidates(self, row: int, column: int) -> None:

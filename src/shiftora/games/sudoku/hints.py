@@ -1,16 +1,26 @@
 """The next digit of a game, and the reason for it."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import pairwise
 from typing import Literal
 
 from shiftora.games.sudoku.conflicts import conflicts
 from shiftora.games.sudoku.grid import Grid, cell_name, unit_name
-from shiftora.games.sudoku.reasoning import Notes
+from shiftora.games.sudoku.reasoning import Notes, Pattern, Single, next_single
 from shiftora.games.sudoku.solver import solutions
 
-Kind = Literal["hidden_single", "naked_single", "from_solution", "dead_end", "unsolvable", "solved"]
+Kind = Literal[
+    "hidden_single",
+    "naked_single",
+    "locked_candidates",
+    "pair",
+    "from_solution",
+    "dead_end",
+    "unsolvable",
+    "solved",
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +30,7 @@ class Hint:
     position: int | None
     """The last position that still had a solution: the current one, except at a dead end."""
     cell: int | None = None
+    """Where to place `digit` or, at a dead end, the cell that is wrong."""
     digit: int | None = None
 
     def as_json(self) -> dict[str, object]:
@@ -34,40 +45,81 @@ class Hint:
         }
 
 
-def hint(positions: Sequence[Grid]) -> Hint:
-    """A hint for the last of a game's grids. The first is the givens, at position 0."""
-    board, position = positions[-1], len(positions) - 1
+def hint(positions: Sequence[Grid], deduced: Grid | None = None) -> Hint:
+    """A hint for the last of a game's grids. The first is the givens, at position 0.
+
+    The grids hold what the player placed. `deduced` is the last with its deductions, if any.
+    """
+    board, position = deduced or positions[-1], len(positions) - 1
     found = solutions(board)
     if not found:
-        return _way_back(positions)
+        return _dead_end(positions)
     if 0 not in board:
         return Hint("solved", "The puzzle is solved.", position)
+    if reasoning := next_single(board):
+        return _reasoned(*reasoning, position)
 
-    notes = Notes(board)
-    for cell, digit, unit in chain(notes.hidden_singles(), notes.naked_singles()):
-        place = f"Place {digit} at {cell_name(cell)}"
-        if unit is None:
-            text = f"{place}: every other digit is already in its row, column or box."
-            return Hint("naked_single", text, position, cell, digit)
-        text = f"{place}: {digit} fits only here in {unit_name(unit)}."
-        return Hint("hidden_single", text, position, cell, digit)
-
-    empty = (cell for cell in range(81) if not board[cell])
-    cell = min(empty, key=lambda cell: len(notes.candidates[cell]))
+    candidates = Notes(board).candidates
+    cell = min((c for c in range(81) if not board[c]), key=lambda c: len(candidates[c]))
     source = "The solution" if len(found) == 1 else "One of several solutions"
     text = f"No single is forced. {source} has {found[0][cell]} at {cell_name(cell)}."
     return Hint("from_solution", text, position, cell, found[0][cell])
 
 
-def _way_back(positions: Sequence[Grid]) -> Hint:
+def _reasoned(patterns: list[Pattern], single: Single, position: int) -> Hint:
+    cell, digit, unit = single
+    kind: Kind
+    if unit is not None:
+        kind, why = "hidden_single", f"{digit} fits only here in {unit_name(unit)}"
+    elif patterns:
+        kind, why = "naked_single", "no other candidate is left there"
+    else:
+        kind, why = "naked_single", "every other digit is already in its row, column or box"
+    if patterns:
+        kind = "locked_candidates" if all(each.kind == "locked" for each in patterns) else "pair"
+    conclusion = f"{'Then place' if patterns else 'Place'} {digit} at {cell_name(cell)}: {why}."
+    return Hint(kind, " ".join([*map(_explained, patterns), conclusion]), position, cell, digit)
+
+
+def _explained(pattern: Pattern) -> str:
+    unit, digits = unit_name(pattern.unit), " and ".join(map(str, sorted(pattern.digits)))
+    if pattern.crossing is not None:
+        crossing = unit_name(pattern.crossing)
+        return (
+            f"Locked candidates: in {unit}, {digits} fits only in {crossing}, "
+            f"so it cannot go elsewhere in {crossing}."
+        )
+    cells = " and ".join(map(cell_name, sorted(pattern.cells)))
+    if pattern.kind == "naked_pair":
+        return f"A pair: {cells} can hold only {digits}, so these go nowhere else in {unit}."
+    return f"A pair: in {unit}, {digits} fit only at {cells}, so no other digit goes there."
+
+
+def _dead_end(positions: Sequence[Grid]) -> Hint:
     # Not a bisection: overwriting a wrong digit brings a solution back.
     for position in reversed(range(len(positions) - 1)):
         if solutions(positions[position], limit=1):
+            cell = _first_wrong_cell(positions)
             text = (
-                "The placements so far leave no solution. "
+                "The placements so far leave no solution: "
+                f"the {positions[-1][cell]} at {cell_name(cell)} is wrong. "
                 f"The last position that had one is {position}"
                 f"{'' if position else ', the givens'}."
             )
-            return Hint("dead_end", text, position)
+            return Hint("dead_end", text, position, cell)
     cause = "".join(f": {conflict}" for conflict in conflicts(positions[0])[:1])
     return Hint("unsolvable", f"The givens have no solution{cause}.", None)
+
+
+def _first_wrong_cell(positions: Sequence[Grid]) -> int:
+    """Of the digits now on the board, the oldest that leaves no solution with those before it."""
+    board, written = positions[-1], [0] * 81
+    for position, (before, after) in enumerate(pairwise(positions), 1):
+        written = [position if before[c] != after[c] else written[c] for c in range(81)]
+    order = sorted(range(81), key=written.__getitem__)
+
+    def unsolvable(last: int) -> bool:
+        kept = set(order[: last + 1])
+        return not solutions([board[c] if c in kept else 0 for c in range(81)], limit=1)
+
+    return order[bisect_left(range(81), True, key=unsolvable)]

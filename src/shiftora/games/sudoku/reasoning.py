@@ -1,19 +1,22 @@
 """Solving as a person does, with no guess: the source of hints and the measure of difficulty."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
-from typing import NamedTuple
+from itertools import chain, combinations, product
+from typing import Literal, NamedTuple
 
-from shiftora.games.sudoku.grid import BOXES, COLUMNS, PEERS, ROWS, UNITS
+from shiftora.games.sudoku.grid import PEERS, UNITS
 
-_DIGITS = range(1, 10)
+Marks = set[tuple[int, int]]
+"""Candidates, each as a cell and a digit."""
+
+_DIGITS = frozenset(range(1, 10))
 _BOXES_FIRST = (*range(18, 27), *range(18))  # where people look first
 _CROSSINGS = [
-    (set(box) & set(line), set(box) - set(line), set(line) - set(box))
-    for box in BOXES
-    for line in ROWS + COLUMNS
-    if set(box) & set(line)
+    (unit, other, shared, set(UNITS[unit]) - shared, set(UNITS[other]) - shared)
+    for unit, other in product(_BOXES_FIRST, repeat=2)
+    if len(shared := set(UNITS[unit]) & set(UNITS[other])) == 3
 ]
+"""Each box with each line through it, and the reverse: the cells of both, and of only one."""
 
 
 class Single(NamedTuple):
@@ -23,13 +26,34 @@ class Single(NamedTuple):
     digit: int
     unit: int | None = None
 
+    @property
+    def premise(self) -> Marks:
+        """The candidates whose absence forces it."""
+        if self.unit is None:
+            return set(product([self.cell], _DIGITS - {self.digit}))
+        return set(product(set(UNITS[self.unit]) - {self.cell}, [self.digit]))
+
+
+class Pattern(NamedTuple):
+    """`digits` must lie in `cells` of `unit`, and that rules other candidates out."""
+
+    kind: Literal["locked", "naked_pair", "hidden_pair"]
+    digits: set[int]
+    cells: set[int]
+    unit: int
+    premise: Marks
+    """The candidates whose absence makes the pattern."""
+    struck: Marks
+    crossing: int | None = None
+    """The unit that a locked digit is confined to."""
+
 
 class Notes:
     """The candidates of each empty cell. A filled cell has none."""
 
     def __init__(self, grid: Sequence[int]) -> None:
         self.candidates = [
-            set() if grid[cell] else set(_DIGITS) - {grid[peer] for peer in PEERS[cell]}
+            set() if grid[cell] else {*_DIGITS} - {grid[peer] for peer in PEERS[cell]}
             for cell in range(81)
         ]
 
@@ -50,26 +74,37 @@ class Notes:
     def fill_hidden_singles(self) -> bool:
         return self._fill(self.hidden_singles())
 
-    def strike_locked_candidates(self) -> bool:
+    def locked_candidates(self) -> Iterator[Pattern]:
         """A digit that a box confines to one line leaves the rest of the line, and the reverse."""
-        struck = False
-        for shared, box, line in _CROSSINGS:
-            here = self._digits(shared)
-            struck |= self._strike(here - self._digits(box), line)
-            struck |= self._strike(here - self._digits(line), box)
-        return struck
+        for unit, crossing, shared, rest, beyond in _CROSSINGS:
+            for digit in sorted(self._digits(shared) - self._digits(rest)):
+                if struck := self._marks(beyond, {digit}):
+                    premise = set(product(rest, [digit]))
+                    yield Pattern("locked", {digit}, shared, unit, premise, struck, crossing)
+
+    def pairs(self) -> Iterator[Pattern]:
+        """Where two digits must fill two cells of a unit, neither mixes with any other."""
+        for unit, cells in enumerate(UNITS):
+            empty = {cell for cell in cells if self.candidates[cell]}
+            for pair in map(set, combinations(sorted(empty), 2)):
+                if len(naked := self._digits(pair)) == 2:
+                    if struck := self._marks(empty - pair, naked):
+                        premise = set(product(pair, _DIGITS - naked))
+                        yield Pattern("naked_pair", naked, pair, unit, premise, struck)
+                elif len(hidden := naked - self._digits(empty - pair)) == 2:
+                    premise = set(product(empty - pair, hidden))
+                    struck = self._marks(pair, naked - hidden)
+                    yield Pattern("hidden_pair", hidden, pair, unit, premise, struck)
+
+    def strike_locked_candidates(self) -> bool:
+        return self._strike_all(self.locked_candidates())
 
     def strike_pairs(self) -> bool:
-        """Where two digits must fill two cells of a unit, neither mixes with any other."""
-        struck = False
-        for unit in UNITS:
-            empty = {cell for cell in unit if self.candidates[cell]}
-            for pair in map(set, combinations(empty, 2)):
-                if len(naked := self._digits(pair)) == 2:
-                    struck |= self._strike(naked, empty - pair)
-                elif len(hidden := naked - self._digits(empty - pair)) == 2:
-                    struck |= self._strike(naked - hidden, pair)
-        return struck
+        return self._strike_all(self.pairs())
+
+    def strike(self, pattern: Pattern) -> None:
+        for cell, digit in pattern.struck:
+            self.candidates[cell].remove(digit)
 
     def _places(self, cells: Sequence[int]) -> dict[int, list[int]]:
         places: dict[int, list[int]] = {}
@@ -90,11 +125,32 @@ class Notes:
             filled = True
         return filled
 
-    def _strike(self, digits: set[int], cells: set[int]) -> bool:
-        holders = [cell for cell in cells if not digits.isdisjoint(self.candidates[cell])]
-        for cell in holders:
-            self.candidates[cell] -= digits
-        return bool(holders)
+    def _marks(self, cells: set[int], digits: set[int]) -> Marks:
+        return {(cell, digit) for cell in cells for digit in digits & self.candidates[cell]}
+
+    def _strike_all(self, patterns: Iterator[Pattern]) -> bool:
+        struck = False
+        for pattern in patterns:
+            self.strike(pattern)
+            struck = True
+        return struck
+
+
+def next_single(grid: Sequence[int]) -> tuple[list[Pattern], Single] | None:
+    """The first forced digit, and the patterns that it takes to see it, in the order of use."""
+    notes, found = Notes(grid), []
+    while (single := next(chain(notes.hidden_singles(), notes.naked_singles()), None)) is None:
+        pattern = next(chain(notes.locked_candidates(), notes.pairs()), None)
+        if pattern is None:
+            return None
+        notes.strike(pattern)
+        found.append(pattern)
+    needed, premise = [], single.premise
+    for pattern in reversed(found):
+        if pattern.struck & premise:
+            needed.append(pattern)
+            premise |= pattern.premise
+    return needed[::-1], single
 
 
 Technique = Callable[[Notes], bool]

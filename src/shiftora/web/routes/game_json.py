@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from shiftora.games.sudoku.grid import UNITS, line
 from shiftora.practice import PracticeGame
 from shiftora.practice.board import Status
+from shiftora.practice.game import Effect
 from shiftora.practice.messages import Contradiction, NoCandidate, Source
 
 OneToNine = Annotated[int, Field(ge=1, le=9)]
@@ -28,8 +29,11 @@ class CellJson(Square):
     candidates: list[OneToNine] = Field(description="A filled cell has none.")
 
 
-class Move(Placement):
+class Move(Square):
+    digit: OneToNine | None = Field(description="Null if the move erased its cell.")
     deductions: int = Field(description="How many followed from this move.")
+    replaces: OneToNine | None = Field(description="The digit that a correction took away.")
+    dropped: list[Placement] = Field(description="Later moves that repeated a correction's digit.")
 
 
 class UnitJson(BaseModel):
@@ -73,6 +77,8 @@ class GameSummary(BaseModel):
     deductions: bool
     created: str = Field(json_schema_extra={"format": "date-time"})
     updated: str = Field(json_schema_extra={"format": "date-time"})
+    difficulty: str | None = Field(description="Null unless the givens have exactly one solution.")
+    filled: int | None = Field(description="How many of the 81 cells hold a digit, if known.")
 
 
 class HintJson(BaseModel):
@@ -106,6 +112,16 @@ def where(contradiction: Contradiction | None) -> Json | None:
     }
 
 
+def _move(effect: Effect) -> Json:
+    return {
+        **square(effect.cell),
+        "digit": effect.digit or None,
+        "deductions": effect.deductions,
+        "replaces": effect.replaces or None,
+        "dropped": [{**square(cell), "digit": digit} for cell, digit in effect.dropped],
+    }
+
+
 def game_json(game: PracticeGame) -> Json:
     saved, latest = game.saved, game.latest
     return {
@@ -121,10 +137,7 @@ def game_json(game: PracticeGame) -> Json:
             }
             for cell, digit in enumerate(latest.grid)
         ],
-        "moves": [
-            {**square(cell), "digit": digit, "deductions": cascade.deductions}
-            for (cell, digit), cascade in zip(saved.history.moves, game.cascades[1:], strict=True)
-        ],
+        "moves": [_move(game.effect(position)) for position in range(1, len(game.cascades))],
         "givens": line(saved.givens),
         "deductions": saved.deductions,
         "waves": [

@@ -11,9 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from shiftora.errors import BadInput
 from shiftora.games.sudoku.grid import EMPTY_GRID, Grid
 from shiftora.games.sudoku.puzzles import parse_puzzle
-from shiftora.practice import Practice
+from shiftora.practice import Practice, PracticeGame
+from shiftora.practice.moves import ERASE
 from shiftora.web.problems import documented
 from shiftora.web.routes import game_json as shapes
+from shiftora.web.routes.etags import ETAG, STALE, IfMatch, IfNoneMatch, etag
 from shiftora.web.routes.game_json import Json, OneToNine, game_json
 from shiftora.web.routes.steps import step_events
 
@@ -50,6 +52,7 @@ class NewGame(_Body):
 
 class NewMove(_Body):
     digit: OneToNine
+    replace: bool = Field(False, description="Correct the cell if it holds an earlier move.")
 
 
 class NewPosition(_Body):
@@ -72,13 +75,17 @@ GameId = Annotated[str, Path(alias="id")]
 CellIndex = Annotated[int, Depends(_cell)]
 
 _UNKNOWN = documented({404: "There is no such game."})
+_WRITE = _UNKNOWN | STALE | {200: {"headers": ETAG}}
+_MOVE = _WRITE | documented({409: "The move is rejected; `reason` says why."})
+_LOCATION = {"Location": {"required": True, "schema": {"type": "string"}}}
+_MOST_ROWS = 10**9
 
 router = APIRouter(
     prefix="/games",
     tags=["practice"],
     responses=documented(
         {
-            400: "The input is malformed or out of range.",
+            400: "The input is malformed or out of range, or the game's log is damaged.",
             503: "The broker or the log is unavailable; nothing was recorded.",
             "default": "A foreign Host or Origin (403), or a body that is too large (413).",
         }
@@ -86,40 +93,73 @@ router = APIRouter(
 )
 
 
+def _tagged(game: PracticeGame, response: Response) -> Json:
+    response.headers["ETag"] = etag(game.saved.revision)
+    return game_json(game)
+
+
+def _after_move(game: PracticeGame, accepted: bool, response: Response) -> Json:
+    return {**_tagged(game, response), "outcome": "Accepted" if accepted else "Unchanged"}
+
+
 @router.post(
     "",
     status_code=201,
     response_model=shapes.GameJson,
-    responses={201: {"headers": {"Location": {"required": True, "schema": {"type": "string"}}}}},
+    responses={201: {"headers": _LOCATION | ETAG}},
 )
 async def create_game(games: Games, response: Response, body: NewGame | None = None) -> Json:
     """Start a game, empty or from a puzzle that has a solution."""
     body = body or NewGame()
     game = await games.create(await asyncio.to_thread(body.givens), body.deductions)
     response.headers["Location"] = f"/games/{game.saved.id}"
-    return game_json(game)
+    return _tagged(game, response)
 
 
 @router.get("", response_model=list[shapes.GameSummary])
-async def list_games(games: Games) -> list[Json]:
-    """Every saved game, the most recently played first."""
-    return [summary._asdict() for summary in await games.summaries()]
+async def list_games(
+    games: Games,
+    limit: Annotated[int, Query(ge=1, le=_MOST_ROWS)] = _MOST_ROWS,
+    offset: Annotated[int, Query(ge=0, le=_MOST_ROWS)] = 0,
+) -> list[Json]:
+    """The saved games, the most recently played first."""
+    return [summary._asdict() for summary in await games.summaries(limit, offset)]
 
 
-@router.get("/{id}", response_model=shapes.GameJson, responses=_UNKNOWN)
-async def get_game(games: Games, game_id: GameId) -> Json:
-    return game_json(await games.game(game_id))
-
-
-@router.put(
-    "/{id}/cells/{row}/{column}",
-    response_model=shapes.GameAfterMove,
-    responses=_UNKNOWN | documented({409: "The move is rejected; `reason` says why."}),
+@router.get(
+    "/{id}",
+    response_model=shapes.GameJson,
+    responses=_UNKNOWN | {200: {"headers": ETAG}, 304: {"description": "It has not changed."}},
 )
-async def place_move(games: Games, game_id: GameId, cell: CellIndex, body: NewMove) -> Json:
+async def get_game(
+    games: Games, game_id: GameId, known: IfNoneMatch, response: Response
+) -> Json | Response:
+    game = await games.game(game_id)
+    if known is None or game.saved.revision in known:
+        return Response(status_code=304, headers={"ETag": etag(game.saved.revision)})
+    return _tagged(game, response)
+
+
+@router.delete("/{id}", status_code=204, responses=_UNKNOWN | STALE)
+async def delete_game(games: Games, game_id: GameId, seen: IfMatch) -> None:
+    """Remove a game and its log for good, even a damaged one."""
+    await games.delete(game_id, seen)
+
+
+@router.put("/{id}/cells/{row}/{column}", response_model=shapes.GameAfterMove, responses=_MOVE)
+async def place_move(
+    games: Games, game_id: GameId, cell: CellIndex, body: NewMove, seen: IfMatch, response: Response
+) -> Json:
     """Place a digit. The answer comes once the cascade has settled and the move is on disk."""
-    game, accepted = await games.move(game_id, cell, body.digit)
-    return {**game_json(game), "outcome": "Accepted" if accepted else "Unchanged"}
+    return _after_move(*await games.move(game_id, cell, body.digit, body.replace, seen), response)
+
+
+@router.delete("/{id}/cells/{row}/{column}", response_model=shapes.GameAfterMove, responses=_MOVE)
+async def erase_move(
+    games: Games, game_id: GameId, cell: CellIndex, seen: IfMatch, response: Response
+) -> Json:
+    """Erase one move's digit and keep the others. This is a move too, so it can be undone."""
+    return _after_move(*await games.move(game_id, cell, ERASE, seen=seen), response)
 
 
 @router.get("/{id}/cells/{row}/{column}/candidates", responses=_UNKNOWN)
@@ -127,15 +167,17 @@ async def get_candidates(games: Games, game_id: GameId, cell: CellIndex) -> list
     return list((await games.game(game_id)).latest.candidates(cell))
 
 
-@router.put("/{id}/position", response_model=shapes.GameJson, responses=_UNKNOWN)
-async def set_position(games: Games, game_id: GameId, body: NewPosition) -> Json:
+@router.put("/{id}/position", response_model=shapes.GameJson, responses=_WRITE)
+async def set_position(
+    games: Games, game_id: GameId, body: NewPosition, seen: IfMatch, response: Response
+) -> Json:
     """Undo, redo or jump."""
-    return game_json(await games.goto(game_id, body.position))
+    return _tagged(await games.goto(game_id, body.position, seen), response)
 
 
 @router.get("/{id}/hint", response_model=shapes.HintJson, responses=_UNKNOWN)
 async def get_hint(games: Games, game_id: GameId) -> Json:
-    """The next digit and the reason for it, or the position to go back to."""
+    """The next digit and the reason for it, or the cell that is wrong."""
     return (await games.hint(game_id)).as_json()
 
 

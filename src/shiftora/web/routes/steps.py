@@ -1,7 +1,7 @@
 """A game as a stream of steps. A client that applies them in order has the game's grid."""
 
 import json
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator
 
 from shiftora.errors import ShiftoraError
 from shiftora.practice import PracticeGame
@@ -19,7 +19,7 @@ async def step_events(games: AsyncIterator[PracticeGame], follow: bool) -> Async
                 sent = ()
                 yield _event({"kind": "Reset"})
             for position in range(len(sent), len(game.played)):
-                yield "".join(map(_event, _steps(game.played, position)))
+                yield "".join(map(_event, _steps(game, position)))
             sent = game.played
             if not follow:
                 return
@@ -27,9 +27,13 @@ async def step_events(games: AsyncIterator[PracticeGame], follow: bool) -> Async
         yield _event({"kind": "Failed", "detail": str(error)})
 
 
-def _steps(played: Sequence[Cascade], position: int) -> Iterator[Json]:
-    cascade = played[position]
-    before = played[position - 1].waves[-1].candidates if position else (ALL_DIGITS,) * 81
+def _steps(game: PracticeGame, position: int) -> Iterator[Json]:
+    cascade = game.cascades[position]
+    before: tuple[int, ...] = (ALL_DIGITS,) * 81
+    if position and game.effect(position).replaces:  # a correction starts a fresh grid
+        yield {"kind": "Reset"}
+    elif position:
+        before = game.cascades[position - 1].waves[-1].candidates
     for number, wave in enumerate(cascade.waves):
         when = {"position": position, "wave": number}
         for cell, digit, source in wave.placements:

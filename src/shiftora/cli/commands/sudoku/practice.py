@@ -1,4 +1,4 @@
-"""`shiftora sudoku practice`: choosing the game. `practice_table` plays it."""
+"""`shiftora sudoku practice`: choosing the game. `PracticeTerminal` plays it."""
 
 import secrets
 import shlex
@@ -19,6 +19,8 @@ from shiftora.practice import open_practice
 from shiftora.practice.store import SavedSummary
 from shiftora.web.routes.game_json import game_json
 
+_ROW = "{:<14}{:<14}{:>6}  {:<10}{:<12}{:<12}{}"
+
 
 @click.command()
 @click.argument("file", required=False)
@@ -28,6 +30,7 @@ from shiftora.web.routes.game_json import game_json
 @click.option("--no-deductions", is_flag=True, help="Place every digit yourself.")
 @click.option("--resume", metavar="GAME", help="Go on with a saved game.")
 @click.option("--list", "list_games", is_flag=True, help="List the saved games.")
+@click.option("--delete", metavar="GAME", help="Delete a saved game for good.")
 @data_option
 @transport_option
 @json_option
@@ -39,6 +42,7 @@ def practice(
     no_deductions: bool,
     resume: str | None,
     list_games: bool,
+    delete: str | None,
     data: Path | None,
     transport: str,
     as_json: bool,
@@ -47,9 +51,10 @@ def practice(
 
     Every move is saved. Commands are read a line at a time, from a pipe too; `help` lists them.
     """
-    if (file is not None) + (difficulty is not None) + (resume is not None) + list_games > 1:
-        raise BadInput("choose one of FILE, --difficulty, --resume and --list")
-    if no_deductions and (resume is not None or list_games):
+    saved = (resume is not None) + list_games + (delete is not None)
+    if (file is not None) + (difficulty is not None) + saved > 1:
+        raise BadInput("choose one of FILE, --difficulty, --resume, --list and --delete")
+    if no_deductions and saved:
         raise BadInput("--no-deductions is for a new game")
     givens = _givens(file, index, difficulty, seed)
 
@@ -60,6 +65,9 @@ def practice(
     ):
         if list_games:
             return _list(portal.call(games.summaries), as_json)
+        if delete is not None:
+            portal.call(games.delete, delete)
+            return print_json({"deleted": delete}) if as_json else out.print(f"Deleted {delete}.")
         if resume is not None:
             game = portal.call(games.game, resume)
         else:
@@ -95,9 +103,22 @@ def _list(games: list[SavedSummary], as_json: bool) -> None:
     elif not games:
         out.print("No saved games.")
     else:
-        out.print(f"{'game':<14}{'state':<14}{'givens':>6}  {'position':<10}last played (UTC)")
-        for game in games:
-            givens = 81 - game.givens.count("0")
-            position = f"{game.position} of {game.move_count}"
-            played = game.updated[:16].replace("T", " ")
-            out.print(f"{game.id:<14}{STATES[game.state]:<14}{givens:>6}  {position:<10}{played}")
+        head = (
+            "game",
+            "state",
+            "givens",
+            "position",
+            "difficulty",
+            "cells done",
+            "last played (UTC)",
+        )
+        # Plain, as styling ten thousand lines would take seconds.
+        click.echo("\n".join(_ROW.format(*row) for row in [head, *map(_row, games)]))
+
+
+def _row(game: SavedSummary) -> tuple[object, ...]:
+    givens = 81 - game.givens.count("0")
+    done = "-" if game.filled is None else f"{game.filled - givens} of {81 - givens}"
+    position = f"{game.position} of {game.move_count}"
+    played = game.updated[:16].replace("T", " ")
+    return game.id, STATES[game.state], givens, position, game.difficulty or "-", done, played

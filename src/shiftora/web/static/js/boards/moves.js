@@ -1,7 +1,12 @@
 // A game's history: a list to jump in, with back and forward.
 
 import { button, enable, fill, h } from "../lib/dom.js";
-import { cellName } from "../lib/words.js";
+import { capital, cellName } from "../lib/words.js";
+
+export function describeMove({ digit, replaces, ...square }) {
+  if (!digit) return `erased ${replaces} at ${cellName(square)}`;
+  return `${digit} at ${cellName(square)}${replaces ? ` in place of ${replaces}` : ""}`;
+}
 
 /** `go` has `back()`, `forward()` and `to(position)`; the first two get the buttons' `labels`. */
 export function movesCard(card, title, labels, go) {
@@ -36,7 +41,7 @@ export function movesCard(card, title, labels, go) {
 
   /** `moves` are placements, each with an optional `note`. */
   return function show(moves, position, open = true) {
-    const steps = moves.map((move) => ({ ...move, label: `${move.digit} at ${cellName(move)}` }));
+    const steps = moves.map((move) => ({ ...move, label: capital(describeMove(move)) }));
     fill(
       list,
       [{ label: "The start" }, ...steps].map((step, at) => item(step, at, position)),

@@ -1,11 +1,14 @@
 // Asks for a Sudoku: generated, pasted, uploaded or empty. The server reads and judges it.
 
 import { get, post } from "../lib/api.js";
-import { $, enable, say } from "../lib/dom.js";
-import { count } from "../lib/words.js";
+import { $, enable, fill, h, say } from "../lib/dom.js";
+import { contentOf } from "../lib/files.js";
+import { newestOnly } from "../lib/flow.js";
+import { prefer, preferences } from "../lib/preferences.js";
+import { count, sentence } from "../lib/words.js";
+import { picture } from "./picture.js";
 
 const MAX_BYTES = 256 * 1024;
-const SELF_SOLVING = ["easy", "medium"];
 
 const dialog = $("#puzzle");
 const form = $("#puzzle-form");
@@ -20,15 +23,19 @@ export function askForPuzzle({ practice }, use) {
   asking = { use };
   for (const part of form.querySelectorAll("[data-practice]")) part.hidden = !practice;
   if (!practice && fields.source.value === "empty") fields.source.value = "generate";
+  fields.difficulty.value = preferences().difficulty;
   showSource();
   enable($("#puzzle-start"), true);
   dialog.showModal();
 }
 
+const mode = () => (fields.source.value === "empty" ? "cascadeInEmptyGrid" : "cascadeInPuzzle");
+
 function showSource() {
   for (const part of form.querySelectorAll("[data-source]")) {
     part.hidden = part.dataset.source !== fields.source.value;
   }
+  fields.deductions.checked = preferences()[mode()];
   askForIndex(0);
   say(notice);
 }
@@ -36,19 +43,40 @@ function showSource() {
 function askForIndex(size) {
   $("#puzzle-index").hidden = !size;
   Object.assign(fields.index, { disabled: !size, max: size, value: 1 });
+  fill($("#puzzle-preview"));
+  preview(size ? chosen() : null);
 }
 
-function chosen() {
+function drawPreview({ givens, flaw }) {
+  const about = flaw ? sentence(flaw) : "One solution.";
+  const caption = `${count(givens.replaceAll("0", "").length, "given")}. ${about}`;
+  const parts = [picture({ board: givens, givens }), h("figcaption", { class: "aside" }, caption)];
+  fill($("#puzzle-preview"), parts);
+}
+
+const preview = newestOnly(drawPreview, (error) =>
+  fill($("#puzzle-preview"), h("figcaption", { class: "aside" }, error.message)),
+);
+
+async function content() {
+  const whole =
+    fields.source.value === "paste" ? new Blob([fields.text.value]) : fields.file.files[0];
+  if (!whole) throw new Error("Choose a file first.");
+  if (whole.size > MAX_BYTES) {
+    throw new Error(`That is over the limit of ${MAX_BYTES / 1024} KiB. Paste one puzzle from it.`);
+  }
+  return await contentOf(whole).catch((error) => {
+    fields.file.value = ""; // or choosing the same name again would not count as a change
+    throw error;
+  });
+}
+
+async function chosen() {
   const source = fields.source.value;
   if (source === "empty") return {};
   if (source === "generate") return generate(fields.difficulty.value);
-  const content = source === "paste" ? new Blob([fields.text.value]) : fields.file.files[0];
-  if (!content) throw new Error("Choose a file first.");
-  if (content.size > MAX_BYTES) {
-    throw new Error(`That is over the limit of ${MAX_BYTES / 1024} KiB. Paste one puzzle from it.`);
-  }
   const query = fields.index.disabled ? "" : `?index=${fields.index.valueAsNumber}`;
-  return post(`/puzzles/sudoku${query}`, content);
+  return post(`/puzzles/sudoku${query}`, await content());
 }
 
 function explain(error) {
@@ -62,8 +90,9 @@ function explain(error) {
 
 form.addEventListener("input", ({ target }) => {
   if (["source", "text", "file"].includes(target.name)) showSource();
-  if (target.name === "difficulty")
-    fields.deductions.checked = !SELF_SOLVING.includes(target.value);
+  if (target.name === "index" && target.validity.valid) preview(chosen());
+  if (target.name === "difficulty") prefer({ difficulty: target.value });
+  if (target.name === "deductions") prefer({ [mode()]: target.checked });
 });
 
 form.addEventListener("submit", async (event) => {

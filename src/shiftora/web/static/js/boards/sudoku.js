@@ -1,6 +1,6 @@
 // The Sudoku grid and its keypad. They show cells as the server described them, and judge nothing.
 
-import { enable, h, modified, reveal, setFlag } from "../lib/dom.js";
+import { button, enable, h, modified, reveal, setFlag } from "../lib/dom.js";
 import { cellName } from "../lib/words.js";
 
 const DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
@@ -59,8 +59,8 @@ function drawMarks(marks, candidates) {
   }
 }
 
-/** `place` gets `{row, column, digit}`. */
-export function sudokuBoard(gridRoot, keypadRoot, place) {
+/** `place` gets `{row, column, digit}`. Only a board with an `erase` has a key for it. */
+export function sudokuBoard(gridRoot, keypadRoot, place, erase) {
   let cells = plainCells();
   let selected = 0;
   const enter = (digit) => place({ ...squareOf(selected), digit });
@@ -74,6 +74,8 @@ export function sudokuBoard(gridRoot, keypadRoot, place) {
       digit,
     ),
   );
+  const rubOut = () => erase(squareOf(selected));
+  if (erase) keys.push(button("⌫", rubOut, { "aria-label": "Erase", class: "erase" }));
   gridRoot.append(grid);
   keypadRoot.append(h("div", { class: "keypad", role: "group", "aria-label": "Digits" }, keys));
 
@@ -143,9 +145,11 @@ export function sudokuBoard(gridRoot, keypadRoot, place) {
     },
     focus: () => elements[selected].focus({ preventScroll: true }),
     onKey(event) {
-      // After a click on the keypad or on Hint, the arrows lead back into the grid.
-      if (event.key.startsWith("Arrow") && event.target.matches("button")) onkeydown(event);
-      if (/^[1-9]$/.test(event.key) && !modified(event) && !event.repeat) enter(Number(event.key));
+      // Wherever the focus was left, the arrows lead back into the grid.
+      if (event.key.startsWith("Arrow")) onkeydown(event);
+      if (modified(event) || event.repeat) return;
+      if (/^[1-9]$/.test(event.key)) enter(Number(event.key));
+      if (erase && ["Backspace", "Delete", "0"].includes(event.key)) rubOut();
     },
   };
 }

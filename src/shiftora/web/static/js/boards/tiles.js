@@ -13,6 +13,8 @@ export function tilesBoard(root, choose) {
     h("button", { type: "button", class: "slot", onclick: () => choose({ cell }) }),
   );
   const board = h("div", { class: "tiles", role: "group", "aria-label": "Tiles" }, cells);
+  board.tabIndex = -1;
+  const focus = () => board.focus({ preventScroll: true });
   root.append(board);
 
   function glide(tile, from, to) {
@@ -47,9 +49,12 @@ export function tilesBoard(root, choose) {
       for (const [cell, slot] of cells.entries()) setFlag(slot, "data-hint", cell === hinted);
       reveal(root);
     },
+    focus,
     onKey(event) {
       if (!(event.key in ARROWS) || modified(event)) return;
       event.preventDefault();
+      // A button that kept the focus would take the next Space or Enter.
+      if (!board.contains(event.target)) focus();
       choose({ direction: ARROWS[event.key] });
     },
   };

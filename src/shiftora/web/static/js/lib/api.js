@@ -11,24 +11,24 @@ export class Problem extends Error {
   }
 }
 
-async function request(method, path, body) {
+/** Resolves to `{answer, etag}`. Given an `etag`, a write is refused if it is out of date. */
+export async function request(method, path, body, etag) {
   const raw = body instanceof Blob;
+  const headers = {
+    ...(body && { "Content-Type": raw ? "application/octet-stream" : "application/json" }),
+    ...(etag && { "If-Match": etag }),
+  };
   let response;
   let answer;
   try {
-    response = await fetch(path, {
-      method,
-      headers: body && { "Content-Type": raw ? "application/octet-stream" : "application/json" },
-      body: raw ? body : JSON.stringify(body),
-    });
-    answer = await response.json();
+    response = await fetch(path, { method, headers, body: raw ? body : JSON.stringify(body) });
+    answer = response.status === 204 ? null : await response.json();
   } catch {
     throw new Problem(0, "The server did not answer. Check that shiftora serve is still running.");
   }
   if (!response.ok) throw new Problem(response.status, sentence(answer.detail), answer);
-  return answer;
+  return { answer, etag: response.headers.get("ETag") };
 }
 
-export const get = (path) => request("GET", path);
-export const post = (path, body) => request("POST", path, body);
-export const put = (path, body) => request("PUT", path, body);
+export const get = async (path) => (await request("GET", path)).answer;
+export const post = async (path, body) => (await request("POST", path, body)).answer;

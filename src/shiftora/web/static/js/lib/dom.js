@@ -64,6 +64,13 @@ export function say(notice, text = "", tone = "", ...controls) {
   fill(notice, text && h("span", {}, text), controls);
 }
 
+/** For a `queue`: dims a board and says so in its notice, while the server is slow. */
+export const busySign = (board, notice) => (busy) => {
+  setFlag(board, "aria-busy", busy);
+  if (busy && notice.dataset.tone !== "busy") say(notice, "Waiting for the server…", "busy");
+  if (!busy && notice.dataset.tone === "busy") say(notice);
+};
+
 export function setFlag(element, name, value) {
   if (value) element.setAttribute(name, value);
   else element.removeAttribute(name);
@@ -87,7 +94,8 @@ addEventListener(
 /** Handle keys that are pressed while a view shows, unless a field or a dialog has them. */
 export function onViewKey(view, handle) {
   addEventListener("keydown", (event) => {
-    const taken = event.target.closest?.("select, textarea") || $("dialog[open]");
+    const taken =
+      event.target.closest?.("select, textarea, input:not([type=checkbox])") || $("dialog[open]");
     if (!view.hidden && !taken && !event.defaultPrevented) handle(event);
   });
 }

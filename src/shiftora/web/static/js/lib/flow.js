@@ -11,12 +11,43 @@ export function signal() {
   };
 }
 
-/** Runs tasks one after another, so that quick input is neither lost nor reordered. */
-export function queue(failed) {
+const SLOW_MS = 300;
+
+/**
+ * Runs tasks one after another, so that quick input is neither lost nor reordered.
+ * `busy` hears when a task has become slow, and when that task is over.
+ */
+export function queue(failed, busy) {
   let last = Promise.resolve();
+  async function run(task) {
+    const slow = setTimeout(busy, SLOW_MS, true);
+    try {
+      await task();
+    } catch (error) {
+      failed(error);
+    }
+    clearTimeout(slow);
+    busy(false);
+  }
   return (task) => {
-    last = last.then(task).catch(failed);
+    last = last.then(() => run(task));
   };
+}
+
+/** Runs `task` again and again while the page can be seen, and at once when it comes into sight. */
+export function poll(task, pauseMs) {
+  let running = false;
+  async function run() {
+    if (running || document.hidden) return;
+    running = true;
+    try {
+      await task();
+    } finally {
+      running = false;
+    }
+  }
+  setInterval(run, pauseMs);
+  document.addEventListener("visibilitychange", run);
 }
 
 /** Follows only the promise that it was given last, so that a slow answer never covers a newer. */

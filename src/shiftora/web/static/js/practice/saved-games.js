@@ -1,54 +1,101 @@
 // The list of the server's practice games, the most recently played first.
 
 import { picture } from "../boards/picture.js";
-import { get } from "../lib/api.js";
+import { get, request } from "../lib/api.js";
 import { $, button, fill, h } from "../lib/dom.js";
-import { newestOnly } from "../lib/flow.js";
-import { count } from "../lib/words.js";
+import { newestOnly, signal } from "../lib/flow.js";
+import { capital } from "../lib/words.js";
 
-const STATES = { InProgress: "In progress", Solved: "Solved", Contradicted: "Contradicted" };
 const WHEN = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
-const PAGE = 5;
+const FIRST_SHOWN = 5;
+const MORE_SHOWN = 20;
 
 const root = $("#saved-games");
-let limit = PAGE;
+let games = [];
+let limit = FIRST_SHOWN;
 let openId = null;
+let doomedId = null;
 
-function item(game) {
+export const gameDeleted = signal();
+
+function title({ givens, difficulty, state, filled }) {
+  const empty = givens.replace(/[1-9]/g, "").length;
+  const name = difficulty ? capital(difficulty) : empty === 81 ? "Empty grid" : "Puzzle";
+  if (state !== "InProgress") return `${name}, ${state.toLowerCase()}`;
+  return filled === null ? name : `${name}, ${filled - (81 - empty)} of ${empty} cells`;
+}
+
+function doom(id) {
+  doomedId = id;
+  draw();
+}
+
+export async function deleteGame(id) {
+  await request("DELETE", `/games/${id}`).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  gameDeleted.emit(id);
+  listSavedGames(openId);
+}
+
+/** Keep takes the place and the focus of the button that asked, so a double click deletes nothing. */
+function question(game) {
+  const confirmed = () => deleteGame(game.id).catch(failed);
+  return [
+    h("span", { class: "label" }, `Delete “${title(game)}” for good?`),
+    button("Delete", confirmed, { class: "quiet danger" }),
+    button("Keep", () => doom(null), { class: "quiet", "data-key": `delete ${game.id}` }),
+  ];
+}
+
+function entry(game) {
   const link = {
     href: `#sudoku/${game.id}`,
     "aria-current": game.id === openId && "true",
     "data-key": game.id,
   };
   const thumbnail = picture({ board: game.givens, givens: game.givens });
-  const text = [
-    `${STATES[game.state]}, ${count(game.position, "move")} `,
-    h("span", { class: "note" }, WHEN.format(new Date(game.updated))),
+  const when = WHEN.format(new Date(game.updated));
+  const note = h("span", { class: "note" }, game.deductions ? `Cascade · ${when}` : when);
+  const remove = {
+    class: "quiet",
+    "aria-label": `Delete ${title(game)}`,
+    "data-key": `delete ${game.id}`,
+  };
+  return [
+    h(
+      "a",
+      link,
+      h("span", { class: "thumbnail", "aria-hidden": "true" }, thumbnail),
+      h("span", { class: "lines" }, `${title(game)} `, note),
+    ),
+    button("✕", () => doom(game.id), remove),
   ];
-  const parts = [
-    h("span", { class: "thumbnail", "aria-hidden": "true" }, thumbnail),
-    h("span", { class: "lines" }, text),
-  ];
-  return h("li", {}, h("a", link, parts));
 }
 
 function more() {
-  limit *= 4;
+  limit += MORE_SHOWN;
   listSavedGames(openId);
 }
 
-function draw(games) {
+function draw() {
   if (!games.length) return fill(root, h("p", { class: "aside" }, "Every move is saved here."));
+  const item = (game) => h("li", {}, game.id === doomedId ? question(game) : entry(game));
   fill(
     root,
-    h("ul", { class: "list" }, games.slice(0, limit).map(item)),
+    h("ul", { class: "list saved" }, games.slice(0, limit).map(item)),
     games.length > limit && button("Show more", more, { class: "quiet" }),
   );
 }
 
-const follow = newestOnly(draw, (error) => fill(root, h("p", { class: "aside" }, error.message)));
+const failed = (error) => fill(root, h("p", { class: "aside" }, error.message));
+
+const follow = newestOnly((listed) => {
+  games = listed;
+  draw();
+}, failed);
 
 export function listSavedGames(id) {
   openId = id;
-  follow(get("/games"));
+  follow(get(`/games?limit=${limit + 1}`));
 }
