@@ -14,6 +14,7 @@ from shiftora.games.sudoku.grid import ROWS, cell_name
 from shiftora.practice import Practice, PracticeGame
 from shiftora.practice.board import Cascade, Status
 from shiftora.practice.moves import ERASE
+from shiftora.text import plural
 
 STATES = {
     Status.IN_PROGRESS: "in progress",
@@ -165,7 +166,7 @@ class PracticeTerminal:
             if dropped:
                 cells = " and ".join(cell_name(cell) for cell, _ in dropped)
                 what += f", which drops the {digit} at {cells}"
-        return f"{what}, with {count} deduction{'' if count == 1 else 's'}" if count else what
+        return f"{what}, with {plural(count, 'deduction')}" if count else what
 
     def _candidates(self, row: int, column: int) -> None:
         cell, latest = ROWS[row - 1][column - 1], self.game.latest

@@ -1,17 +1,15 @@
 """Practice games as the REST API shows them. Rows, columns and units count from 1."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from shiftora.games.sudoku.grid import UNITS, line
+from shiftora.games.sudoku.intents import Line, OneToNine
 from shiftora.practice import PracticeGame
 from shiftora.practice.board import Status
 from shiftora.practice.game import Effect
 from shiftora.practice.messages import Contradiction, NoCandidate, Source
-
-OneToNine = Annotated[int, Field(ge=1, le=9)]
-Givens = Annotated[str, Field(pattern="^[0-9]{81}$", description="Row by row; 0 is empty.")]
 
 
 class Square(BaseModel):
@@ -56,7 +54,7 @@ class GameJson(BaseModel):
     position: int = Field(description="How many of the moves are on the board.")
     cells: list[CellJson]
     moves: list[Move] = Field(description="The redo tail included.")
-    givens: Givens
+    givens: Line
     deductions: bool
     waves: list[list[Placement]] = Field(
         description="The cascade that led here: the move or the givens, then waves of deductions."
@@ -73,7 +71,7 @@ class GameSummary(BaseModel):
     state: Status
     position: int
     move_count: int
-    givens: Givens
+    givens: Line
     deductions: bool
     created: str = Field(json_schema_extra={"format": "date-time"})
     updated: str = Field(json_schema_extra={"format": "date-time"})

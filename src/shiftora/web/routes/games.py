@@ -10,13 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from shiftora.errors import BadInput
 from shiftora.games.sudoku.grid import EMPTY_GRID, Grid
+from shiftora.games.sudoku.intents import OneToNine
 from shiftora.games.sudoku.puzzles import parse_puzzle
 from shiftora.practice import Practice, PracticeGame
 from shiftora.practice.moves import ERASE
 from shiftora.web.problems import documented
 from shiftora.web.routes import game_json as shapes
 from shiftora.web.routes.etags import ETAG, STALE, IfMatch, IfNoneMatch, etag
-from shiftora.web.routes.game_json import Json, OneToNine, game_json
+from shiftora.web.routes.game_json import Json, game_json
 from shiftora.web.routes.steps import step_events
 
 

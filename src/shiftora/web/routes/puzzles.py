@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from shiftora.games.sudoku import generator
 from shiftora.games.sudoku.grid import line
+from shiftora.games.sudoku.intents import Line
 from shiftora.games.sudoku.puzzles import flaw, parse_puzzle
 from shiftora.games.tiles import solver as tiles
 from shiftora.games.tiles.rules import NEIGHBOURS, SOLVED_BOARD, SPACE, Board, slid
 from shiftora.web.problems import documented
-from shiftora.web.routes.game_json import Givens
 
 _DIRECTIONS = {-3: "up", 3: "down", -1: "left", 1: "right"}
 """By how far the space is from the tile, in cells."""
@@ -40,7 +40,7 @@ class Solution(BaseModel):
 
 
 class PuzzleJson(BaseModel):
-    givens: Givens
+    givens: Line
     flaw: str | None = Field(description="Null if the puzzle has exactly one solution.")
 
 
