@@ -49,14 +49,19 @@ def digest_of(fields: dict[str, Any]) -> str:
     return hash_of(json.dumps(content, sort_keys=True, separators=(",", ":")).encode())
 
 
-def read_json(content: bytes) -> dict[str, Any]:
-    """The JSON object in a file, in any Unicode encoding that an editor may have saved it in."""
+def text_of(content: bytes) -> str:
+    """A document's text. PowerShell saves it as UTF-16, and Notepad with a byte-order mark."""
     if len(content) > MAX_BYTES:
         raise BadInput(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    return content.decode(json.detect_encoding(content))
+
+
+def read_json(content: bytes) -> dict[str, Any]:
+    """The JSON object in a file."""
     try:
         # `json.loads(content)` alone would crash on deep nesting, as eth-account lifts Python's
         # recursion limit. pydantic's parser bounds it, but reads only UTF-8 and allows repeats.
-        text = content.decode(json.detect_encoding(content))
+        text = text_of(content)
         pydantic_core.from_json(text)
         fields = json.loads(text, object_pairs_hook=_without_repeats)
     except ValueError as error:

@@ -30,7 +30,8 @@ class GameState(Part):
 
 class Write(Part):
     function: str
-    args: list[Count | Hex | list[Count]]
+    args: list[Count | Hex | list[Count] | list[Digits]]
+    """An array of numbers that may be too large for JSON holds them as decimal strings."""
 
 
 class Log(Part):
@@ -71,6 +72,8 @@ class Simulation(Part):
     """The function, then the predicted events that a build of the manifest declares."""
     events: list[EmittedLog]
     """Every log of the transaction, in order."""
+    returned: Hex = "0x"
+    """What the function returns. No receipt shows that, so it is compared only before signing."""
 
 
 Claim = Prediction | Simulation

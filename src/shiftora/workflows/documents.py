@@ -8,20 +8,35 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import MAX_BYTES, Document, read_json
+from shiftora.evidence.document import MAX_BYTES, Document, read_json, text_of
 from shiftora.files import write_atomically
+from shiftora.rpc.signers import Presigned
 
 D = TypeVar("D", bound=Document)
 
 
-def read_fields(path: Path) -> dict[str, Any]:
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_fields(path: Path) -> dict[str, Any]:
+    content = read_bytes(path)
     with naming(path):
         return read_json(content)
+
+
+def load_signed(path: Path) -> Presigned:
+    """Signed transactions in hex, one a line."""
+    content = read_bytes(path)
+    with naming(path):
+        try:
+            return Presigned(text_of(content))
+        except UnicodeError:
+            raise BadInput("it is not text; signed transactions go in hex, one a line") from None
 
 
 def load(kind: type[D], path: Path) -> D:

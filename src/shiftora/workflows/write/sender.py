@@ -14,7 +14,7 @@ from shiftora.evidence.review import Review
 from shiftora.rpc import calls
 from shiftora.rpc.flight import Flight, Rejected, Wait, send
 from shiftora.rpc.node import Node, NodeError
-from shiftora.rpc.signers import Signer, Unsigned
+from shiftora.rpc.signers import Signatory, Unsigned
 from shiftora.workflows import documents
 from shiftora.workflows.verify.outcome import Outcome, conclude
 from shiftora.workflows.write.journal import Entry, Journal, journal
@@ -26,7 +26,7 @@ Deliver = Callable[[Outcome], None]
 @dataclass(frozen=True)
 class Sender:
     node: Node
-    signer: Signer
+    signer: Signatory
     wait: Wait = field(default_factory=Wait)
     home: Path = field(default_factory=files.home)
     """Holds the journal, and a copy of every record."""
