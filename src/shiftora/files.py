@@ -11,7 +11,12 @@ from shiftora.errors import BadInput
 
 def home() -> Path:
     """The folder for practice games and transactions in flight: `SHIFTORA_HOME` or the user's."""
-    return Path(os.environ.get("SHIFTORA_HOME") or platformdirs.user_data_dir("shiftora"))
+    return typed_path(os.environ.get("SHIFTORA_HOME") or platformdirs.user_data_dir("shiftora"))
+
+
+def typed_path(text: str | os.PathLike[str]) -> Path:
+    """A path from a user. No shell expands the `~` in `--out=~/plan.json` or in a .env file."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111  # Path's own raises for `~nobody_here`
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -6,7 +6,7 @@ import pytest
 import vyper
 
 from shiftora.evidence.cost import ether
-from shiftora.rpc.fees import ORACLE
+from shiftora.rpc.fees import ORACLE, FeeChoice, Market, going_tip
 from tests.support.network import GWEI, WALLET, edit, network
 from tests.support.programs import npm_package
 from tests.support.proxy import error, result
@@ -135,3 +135,75 @@ def test_chain_with_no_base_fee_gets_legacy_transactions(bare):
     edit(review, fee_cap={"max_fee_per_gas": "1", "max_priority_fee_per_gas": None})
     bare.proxy.requests.clear()
     assert "the gas price is" in refused(bare, review)
+
+
+def fee_cap(net, *flags):
+    fields = json.loads(net.review(*SLIDE, *flags).read_text())["fee_cap"]
+    return int(fields["max_fee_per_gas"]), int(fields["max_priority_fee_per_gas"])
+
+
+def test_chosen_tip_is_the_one_that_is_mined(playing):
+    run = playing.write(*SLIDE, "--tip", "25")
+    sent = playing.rpc("eth_getTransactionByHash", run.json["transaction_hash"])
+    assert int(sent["maxPriorityFeePerGas"], 16) == 25 * GWEI < int(sent["maxFeePerGas"], 16)
+
+
+@pytest.mark.parametrize("base_fee", [0, 8 * GWEI])
+def test_default_tip_meets_a_minimum_that_only_the_gas_price_shows(playing, base_fee):
+    playing.rpc("anvil_setNextBlockBaseFeePerGas", hex(base_fee))
+    playing.mine()
+    playing.proxy.on("eth_gasPrice", lambda *_: result(hex(base_fee + 25 * GWEI)))
+    most, tip = fee_cap(playing)
+    assert 25 * GWEI <= tip <= 26 * GWEI
+    assert most == 2 * base_fee + tip
+
+
+@pytest.mark.parametrize(
+    ("gas_price", "suggested", "tip"),
+    [(82, 2, 2), (92, 2, 2), (105, 2, 25), (105, None, 25), (50, 2, 2), (50, None, 0)],
+)
+def test_going_tip_is_raised_only_where_the_nodes_figures_disagree(gas_price, suggested, tip):
+    assert going_tip(gas_price, suggested, [80, 90]) == tip
+
+
+def test_amount_is_understood_with_its_unit(playing):
+    for typed in ("7.5gwei", " 7.5 Gwei ", "7500000000wei", "7.5e9 wei"):
+        assert fee_cap(playing, "--max-fee", typed, "--tip", "2GWEI") == (7.5 * GWEI, 2 * GWEI)
+
+
+@pytest.mark.parametrize("flag", ["--max-fee", "--tip"])
+def test_wei_typed_for_gwei_is_refused_as_that(playing, flag):
+    run = playing.write(*SLIDE, flag, "1500000000")
+    assert (run.status, playing.broadcasts) == (2, [])
+    assert f"{flag} counts in gwei, so that is 1.5 ETH for each unit of gas" in run.err
+    assert "write 1500000000wei" in run.err
+
+
+def warnings(base_fee, going, **chosen):
+    market = Market(base_fee and base_fee * GWEI, 20 * GWEI, going * GWEI, op_stack=False)
+    choice = FeeChoice(**{name: amount * GWEI for name, amount in chosen.items()})
+    return " | ".join(market.warnings(market.cap(choice), choice))
+
+
+@pytest.mark.parametrize(
+    ("base_fee", "going", "chosen", "said"),
+    [
+        (10, 25, {"max_fee": 30}, "cuts the tip from 25 gwei to 20 gwei"),
+        (0, 25, {"max_fee": 3}, "cuts the tip from 25 gwei to 3 gwei"),
+        (0, 1, {"max_fee": 3, "tip": 9}, "cuts the tip from 9 gwei to 3 gwei"),
+        (10, 25, {"tip": 1}, "the tip of 1 gwei is below the going tip of 25 gwei"),
+        (9, 1, {"max_fee": 30_000}, "3,000 times the going rate of 10 gwei; each unit of gas"),
+        (9, 1, {"tip": 30_000}, "would now cost 30,009 gwei"),
+        (None, 0, {"max_fee": 40_000}, "would now cost 40,000 gwei"),
+    ],
+)
+def test_fees_that_may_not_be_meant_are_pointed_out(base_fee, going, chosen, said):
+    assert said in warnings(base_fee, going, **chosen)
+
+
+@pytest.mark.parametrize(
+    ("base_fee", "going", "chosen"),
+    [(10, 1, {}), (0, 0, {}), (10, 1, {"max_fee": 11}), (2_000_000, 1, {"max_fee": 5_000_000})],
+)
+def test_ordinary_fees_get_no_warning_however_dear_the_chain(base_fee, going, chosen):
+    assert warnings(base_fee, going, **chosen) == ""

@@ -101,7 +101,8 @@ def _take(
         calls.next_base_fee(head.number).optional(),
         *reads(head.number),
     )
-    base_fee = None if head.base_fee is None else max(head.base_fee, next_base_fee or 0)
-    market = fees.Market(base_fee, gas_price, tip, op_stack=bool(oracle))
+    base_fees = [] if head.base_fee is None else [head.base_fee, next_base_fee or head.base_fee]
+    tip = fees.going_tip(gas_price, tip, base_fees)
+    market = fees.Market(max(base_fees, default=None), gas_price, tip, op_stack=bool(oracle))
     nonce = max(mined, pending)
     return Snapshot(node, account, actual, head, nonce, nonce - mined, balance, market, answers)

@@ -1,20 +1,24 @@
 """The flags that chain commands share."""
 
 import functools
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
 import click
 
+from shiftora.cli.options.paths import PATH as PATH
 from shiftora.errors import BadInput, ShiftoraError
-from shiftora.rpc.fees import FeeChoice
+from shiftora.rpc.fees import GWEI, FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.wallets import Wallet, parse_address
 
 Command = Callable[..., Any]
-PATH = click.Path(path_type=Path, readable=False)
+
+_AMOUNT = re.compile(r"\s*(\S+?)\s*(gwei|wei|)\s*", re.IGNORECASE)
 
 rpc_option = click.option(
     "--rpc",
@@ -45,7 +49,7 @@ def port_option(default: int) -> Callable[[Command], Command]:
 
 
 def address(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
-    return text if text is None else parse_address(text)
+    return text if text is None else parse_address(text.strip())
 
 
 def sender_option(help_: str) -> Callable[[Command], Command]:
@@ -56,15 +60,13 @@ def out_option(metavar: str, help_: str) -> Callable[[Command], Command]:
     return click.option("--out", "path", type=PATH, metavar=metavar, help=help_)
 
 
-def _gwei(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
-    try:
-        if text is None:
-            return None
-        if 0 <= Decimal(text) < 10**18:
-            return int(Decimal(text) * 10**9)
-    except InvalidOperation:
-        pass
-    raise click.BadParameter("it is an amount in gwei, such as 1.5")
+def _wei(_ctx: click.Context, _param: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    with suppress(InvalidOperation):
+        if (amount := _AMOUNT.fullmatch(text)) and 0 <= Decimal(amount[1]) < 10**18:
+            return int(Decimal(amount[1]) * (1 if amount[2].lower() == "wei" else GWEI))
+    raise click.BadParameter("it is an amount in gwei, such as 1.5 or 1.5gwei, or in wei: 900wei")
 
 
 def fee_options(command: Command) -> Command:
@@ -72,13 +74,19 @@ def fee_options(command: Command) -> Command:
 
     @click.option(
         "--max-fee",
-        callback=_gwei,
+        callback=_wei,
         metavar="GWEI",
         help="The fee cap for each unit of gas. [default: twice the base fee, plus the tip]",
     )
+    @click.option(
+        "--tip",
+        callback=_wei,
+        metavar="GWEI",
+        help="What each unit of gas pays above the base fee. [default: what the node asks]",
+    )
     @functools.wraps(command)
-    def run(max_fee: int | None, **rest: Any) -> Any:
-        return command(fees=FeeChoice(max_fee), **rest)
+    def run(max_fee: int | None, tip: int | None, **rest: Any) -> Any:
+        return command(fees=FeeChoice(max_fee, tip), **rest)
 
     return run
 

@@ -1,14 +1,13 @@
 """The flags of every command that opens practice games."""
 
-from pathlib import Path
-
 import click
 
+from shiftora.cli.options.paths import FOLDER
 from shiftora.practice.transports import DEFAULT_TRANSPORT, TRANSPORTS
 
 data_option = click.option(
     "--data",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="The folder of saved games. [default: SHIFTORA_HOME, or your user data folder]",
 )
