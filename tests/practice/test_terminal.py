@@ -29,9 +29,9 @@ def test_a_move_shows_its_deductions():
 
 
 def test_a_move_can_be_typed_in_several_ways_and_nothing_follows_quit():
-    run = practice("--json", typed="115\n 2, 4, 5 \r\n\nPLACE 5 5 7\nq\n9 9 9\n")
+    run = practice("--json", typed="115\n 2, 4, 5 \r\n\nPLACE 5 5 7\nr6c1=2\nR7C2 3\nq\n9 9 9\n")
 
-    assert moves_of(run.json) == [(1, 1, 5), (2, 4, 5), (5, 5, 7)]
+    assert moves_of(run.json) == [(1, 1, 5), (2, 4, 5), (5, 5, 7), (6, 1, 2), (7, 2, 3)]
 
 
 def test_a_game_is_listed_and_resumed_with_its_redo_tail(tmp_path):

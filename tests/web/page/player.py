@@ -92,6 +92,14 @@ class Player:
         self.gets_verdict("Matched")
         self.press("Close")
 
+    def start_sudoku(self, puzzle, wallet=None):
+        self.go("Sudoku")
+        self.press("Start a round")
+        self.paste(puzzle)
+        self.press("Start")
+        self.write(wallet)
+        self.hears("Choose a cell")
+
     def audit(self):
         """The page as it stands is accessible, and fits a small phone."""
         faults = accessibility_faults(self.page)

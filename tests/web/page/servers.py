@@ -55,9 +55,9 @@ class _Relay(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def deployed_anvil(folder):
+def deployed_anvil(folder, *flags):
     with (
-        anvil() as url,
+        anvil(*flags) as url,
         httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
         ThreadingHTTPServer(("127.0.0.1", 0), _Relay) as relay,
     ):
@@ -73,7 +73,7 @@ def deployed_anvil(folder):
 
 
 @contextmanager
-def serving(data, site, hidden=()):
+def serving(data, site, hidden=(), port=0):
     """Yield the server's URL. Afterwards, fail if any response held a key or one of `hidden`."""
     said, servers, started = [], [], threading.Event()
 
@@ -93,7 +93,7 @@ def serving(data, site, hidden=()):
             started.set()
             await servers[0].serve([listener])
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=asyncio.run, args=[run(listener)])
         thread.start()

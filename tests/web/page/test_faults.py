@@ -48,17 +48,41 @@ def test_refusal_in_the_wallet_leaves_the_review_to_submit_again(asked, wallet, 
 
 @pytest.mark.parametrize(
     ("code", "words"),
-    [(4900, "lost its connection"), (4901, "not connected"), (-32002, "its node did not answer")],
+    [
+        (4900, "lost its connection"),
+        (4901, "not connected"),
+        (-32002, "its node did not answer"),
+        (-32603, "reported an error"),
+    ],
 )
 def test_wallet_that_fails_after_broadcasting_is_not_believed(asked, wallet, node, code, words):
     node("evm_setAutomine", False)
     hash_ = wallet.approve(answer={"error": {"code": code}})
-    asked.hears(re.compile(f"{words}.* If it was sent anyway"))
+    asked.hears(re.compile(f"{words}.* seems to have been sent anyway"))
+    expect(asked.button("New review")).to_be_hidden()
 
     node("evm_mine")
-    let_time_pass(asked.page, 12)
     asked.gets_verdict("Matched")
     expect(asked.fact("Transaction")).to_have_text(hash_)
+
+
+@pytest.mark.parametrize("mined", [False, True])
+def test_retry_waits_for_a_failed_send_that_turns_up_after_all(asked, wallet, node, page, mined):
+    fields = wallet.signable()
+    wallet.close_dialog({"error": {"code": -32603}})
+    asked.hears("If it was sent anyway")
+    asked.press("Close")
+    page.route("**/chain/outcome", lambda route: route.abort())  # the page has not noticed yet
+    node("evm_setAutomine", mined)
+    wallet.broadcast(fields)
+
+    asked.press("New round")
+    asked.hears("Your new write was not started.")
+    page.unroute("**/chain/outcome")
+    node("evm_mine")
+    let_time_pass(page, 12)
+    asked.gets_verdict("Matched")
+    assert (node.nonce(PLAYER), wallet.asked.count("eth_sendTransaction")) == (1, 1)
 
 
 def test_failed_send_and_its_retry_are_listed_as_one_transaction(asked, wallet, page, server_time):
@@ -66,6 +90,7 @@ def test_failed_send_and_its_retry_are_listed_as_one_transaction(asked, wallet, 
     asked.gets_verdict("Not seen yet")
     server_time.ahead = 5  # within one second, the two reviews would be the same document
     asked.press("New review")
+    asked.hears("This takes the nonce of the earlier attempt, 0")
     asked.write(wallet)
 
     let_time_pass(page, 12)
@@ -154,6 +179,7 @@ def test_another_tab_sees_the_write_and_sends_no_second(asked, wallet, page):
 def test_sped_up_write_matches_under_its_new_hash(pending, wallet, node):
     first = pending.fact("Transaction").inner_text()
     second = wallet.replace()
+    pending.hears("the wallet has sped this write up")
     node("evm_mine")
 
     pending.gets_verdict("Matched")
@@ -163,6 +189,7 @@ def test_sped_up_write_matches_under_its_new_hash(pending, wallet, node):
     expect(altered.get_by_role("rowheader")).to_have_text(
         ["max fee per gas", "max priority fee per gas"]
     )
+    expect(altered.get_by_role("cell")).to_have_text([re.compile(r"^[\d.]+ gwei$")] * 4)
 
 
 def test_cancelled_write_is_replaced_and_can_be_reviewed_again(pending, wallet, node):
@@ -216,10 +243,12 @@ def test_dead_node_is_named_at_each_step_and_loses_nothing(player, wallet, node)
         node.relay.down = False
 
     player.sees("has not started")
-    while_down("Refresh")
+    node.relay.down = True
+    player.press("Refresh")
+    player.hears("The node at the server's RPC URL did not answer")
     player.audit()
-    player.press("Try again")
-    player.sees("has not started")
+    node.relay.down = False
+    player.sees("has not started")  # with no click: the page has noticed
     while_down("Start a round")
     player.press("New review")
     expect(player.button("Submit")).to_be_enabled()

@@ -130,7 +130,6 @@ def test_contradiction_is_shown_where_it_is_with_a_way_back(sudoku, page):
     marked = page.get_by_role("gridcell", name="contradiction")
     expect(marked).to_have_count(9)
     expect(marked.and_(page.get_by_role("gridcell", name="row 7,"))).to_have_count(9)
-    expect(sudoku.button("Commit on chain")).to_be_disabled()
     sudoku.audit()
 
     sudoku.press("Step back")

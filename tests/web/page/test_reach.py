@@ -1,5 +1,7 @@
 """What a control changes comes into sight on a phone, and within reach of the keyboard."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -37,7 +39,8 @@ def test_a_hint_and_a_saved_game_bring_the_grid_into_sight(phone, page):
         expect(page.locator("#sudoku-grid")).to_be_in_viewport(ratio=0.99)
 
 
-def test_a_commit_leads_to_the_top_of_the_chain_view(phone, page):
+def test_a_commit_leads_to_the_top_of_the_chain_view(phone, page, chain_url):
+    page.goto(chain_url)
     phone.go("Sudoku")
     phone.new_game(HARD)
     tap_from_below(phone.button("Commit on chain"))
@@ -52,13 +55,31 @@ def test_arrow_keys_slide_right_after_the_first_round_starts(player, wallet, pag
     expect(player.review.get_by_role("heading", name="Slide tile 5")).to_be_visible()
 
 
-def test_a_hint_on_chain_can_be_read_on_a_laptop_without_scrolling(player, wallet, page):
-    page.set_viewport_size({"width": 1280, "height": 720})
+def test_arrow_keys_reach_the_grid_on_chain_after_a_sheet_and_a_reload(player, wallet, page):
+    player.start_sudoku(HARD, wallet)
+    player.press(re.compile("Matched$"), "Close")
+    page.keyboard.press("ArrowDown")
+    expect(player.cell(2, 2)).to_be_focused()
+
+    page.reload()
+    player.hears("Choose a cell")
+    page.keyboard.press("ArrowDown")
+    expect(player.cell(2, 2)).to_be_focused()
+
+
+def test_the_digits_of_a_review_can_be_read_on_a_phone(player, page):
+    page.set_viewport_size({"width": 360, "height": 740})
     player.go("Sudoku")
     player.press("Start a round")
     player.paste(HARD)
     player.press("Start")
-    player.write(wallet)
+    digit = player.review.locator("[data-given]").first
+    assert digit.evaluate("(digit) => parseFloat(getComputedStyle(digit).fontSize)") >= 12
+
+
+def test_a_hint_on_chain_can_be_read_on_a_laptop_without_scrolling(player, wallet, page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    player.start_sudoku(HARD, wallet)
     player.press("Hint")
     expect(player.button("Review it")).to_be_visible()
     expect(page.locator("#chain-notice")).to_be_in_viewport(ratio=0.5)

@@ -86,9 +86,11 @@ def test_sudoku_is_started_played_undone_and_redone(player, wallet, page):
     player.write(wallet)
 
     player.press("Undo")
+    expect(player.review.get_by_role("heading")).to_have_text("Undo 1 at row 1, column 2")
     player.write(wallet)
     expect(player.cell(1, 2)).to_have_accessible_name("row 1, column 2: empty")
     player.press("Redo")
+    expect(player.review.get_by_role("heading")).to_have_text("Redo 1 at row 1, column 2")
     player.write(wallet)
     expect(player.cell(1, 2)).to_have_accessible_name("row 1, column 2: 1, move")
     player.sees("4 events, replayed through the rules.")
@@ -98,7 +100,13 @@ def test_sudoku_is_started_played_undone_and_redone(player, wallet, page):
     expect(player.review.get_by_role("heading")).to_contain_text("Place ")
     page.keyboard.press("Escape")
     player.press("0. The start")
-    expect(player.review.get_by_role("heading")).to_contain_text("replay 0 placements")
+    expect(player.review.get_by_role("heading")).to_have_text("Undo 1 at row 1, column 2")
+    page.keyboard.press("Escape")
+    player.place(1, 3, 9)
+    player.sees("This leaves the board with no solution.")
+    page.keyboard.press("Escape")
+    player.place(1, 2, 1)
+    player.sees("This changes nothing on the board.")
 
 
 def test_newcomer_commits_a_practice_game_with_the_development_account(local_url, page):
@@ -126,6 +134,44 @@ def test_newcomer_commits_a_practice_game_with_the_development_account(local_url
     page.go_back()
     player.press("Commit on chain")
     player.hears("already shows this grid")
+    expect(page.locator("#chain-commit")).to_be_empty()
+
+
+def test_commit_waits_in_sight_for_another_write_and_between_its_own_two(
+    player, wallet, node, page
+):
+    node("evm_setAutomine", False)
+    player.press("Start a round", "Submit")
+    wallet.approve()
+    player.gets_verdict("Pending")
+    player.press("Close")
+    page.get_by_role("link", name="Sudoku").first.click()
+    player.new_game(HARD)
+    player.place(7, 1, 8)
+    expect(player.button("Commit on chain")).to_be_disabled()
+    player.press("Step back", "Commit on chain")
+    player.hears("ready to commit once another write has ended")
+    player.audit()
+
+    node("evm_mine")
+    node("evm_setAutomine", True)
+    player.press("Review it")
+    player.write(wallet)
+    page.reload()
+    player.hears("half committed")
+    player.press("Review the digits")
+    player.write(wallet)
+    expect(page.locator("#chain-commit")).to_be_empty()
+
+
+def test_waiting_commit_can_be_dismissed(chain_url, page):
+    page.goto(f"{chain_url}/#sudoku")
+    player = Player(page)
+    player.new_game(HARD)
+    player.press("Commit on chain", "Dismiss")
+    page.reload()
+    player.sees("Connect a wallet to see its board.")
+    expect(page.locator("#chain-commit")).to_be_empty()
 
 
 def test_double_click_sends_once_and_never_submits_an_unread_review(player, wallet, node):
@@ -160,5 +206,6 @@ def test_write_stored_by_version_1_still_opens(chain_url, page):
     player.press("Reset the tiles Matched")
     expect(player.fact("Transaction")).to_have_text(stored["flight"]["hash"])
     player.hears("This is the last answer.")
-    kept = {key.rpartition(".")[2] for key in page.evaluate("Object.keys(localStorage)")}
+    keys = page.evaluate("Object.keys(localStorage)")
+    kept = {key.rpartition(".")[2] for key in keys if key.startswith("shiftora.write.")}
     assert kept == {digest, "newer", "pending"}

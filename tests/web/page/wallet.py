@@ -54,11 +54,15 @@ class Wallet:
             self.page.wait_for_timeout(10)
         return self.dialogs[0]
 
+    def signable(self):
+        fields = self.request()
+        return fields | {
+            key: int(fields[key], 16) for key in fields.keys() - {"from", "to", "data"}
+        }
+
     def approve(self, answer=None, **altered):
         """Sign and broadcast what was asked. The page gets the hash, or `answer` in its place."""
-        fields = self.request()
-        numbers = fields.keys() - {"from", "to", "data"}
-        self.sent = fields | {key: int(fields[key], 16) for key in numbers} | altered
+        self.sent = self.signable() | altered
         hash_ = self.broadcast(self.sent)
         self.close_dialog(answer or {"result": hash_})
         return hash_

@@ -22,7 +22,8 @@ STATES = {
     Status.CONTRADICTED: "contradicted",
 }
 _HELP = """\
-ROW COLUMN DIGIT         place a digit, counting from 1: 5 3 7, or 537; over your own, correct it
+ROW COLUMN DIGIT         place a digit, counting from 1: 5 3 7, 537 or r5c3=7
+                         (over one of your own, this corrects it)
 erase ROW COLUMN         take one of your digits away, and keep the others
 candidates [ROW COLUMN]  of every empty cell, or of one
 hint                     the next digit, and the reason for it
@@ -78,7 +79,7 @@ class PracticeTerminal:
                 return
             if len(line) > _LONGEST_LINE:
                 raise BadInput(f"a line of over {_LONGEST_LINE:,} characters is not a command")
-            words = [_SHORT.get(word, word) for word in line.lower().replace(",", " ").split()]
+            words = [_SHORT.get(word, word) for word in _words(line)]
             if not line or words in (["quit"], ["exit"]):
                 return
             if words:
@@ -173,6 +174,11 @@ class PracticeTerminal:
         left = " ".join(map(str, latest.candidates(cell))) or "none"
         held = latest.grid[cell]
         self._print(f"{cell_name(cell)} holds {held}" if held else f"{cell_name(cell)}: {left}")
+
+
+def _words(line: str) -> list[str]:
+    """Solvers write a cell as r5c3, and a placement as r5c3=7."""
+    return re.sub(r"\br(\d+) ?c(\d+)", r"\1 \2", re.sub("[,=]", " ", line.lower())).split()
 
 
 def _digits(words: list[str], form: str) -> list[int]:

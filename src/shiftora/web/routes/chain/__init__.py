@@ -1,1 +1,1 @@
-"""The page's way to the chain: the workflows of `shiftora.app`, over HTTP."""
+"""The page's way to the chain: the workflows of `shiftora.workflows`, over HTTP."""

@@ -48,6 +48,17 @@ def look(
     )
 
 
+def in_pool(deployment: Deployment, flight: FlightJson) -> dict[str, bool]:
+    """Whether the node holds a transaction with an unsettled flight's nonce, or its hash."""
+    assert flight.sender is not None
+    assert flight.nonce is not None
+    next_nonce, known = deployment.node.batch(
+        calls.nonce(flight.sender, None), calls.transaction(flight.hash or UNKNOWN_HASH)
+    )
+    in_use = next_nonce > flight.nonce
+    return {"nonce_in_use": in_use, "under_another_hash": in_use and not known}
+
+
 def _logged(deployment: Deployment, review: Review, head: int) -> str | None:
     """The transaction that has logged the predicted event since the review, if one has."""
     game = predictions.game_of(review)

@@ -8,6 +8,7 @@ from shiftora.games import GAMES
 from shiftora.games.sudoku.hints import hint
 from shiftora.games.sudoku.intents import positions
 from shiftora.games.sudoku.timeline import Timeline
+from shiftora.rpc import calls
 from shiftora.web.routes.chain.faults import FAULTS
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import HintJson, Json, square
@@ -30,10 +31,17 @@ async def _game(game: Annotated[str, Path(json_schema_extra={"enum": [*GAMES]})]
 Account = Annotated[str, Depends(_account)]
 GameName = Annotated[str, Depends(_game)]
 
-router = APIRouter(prefix="/chain/accounts/{account}", tags=["chain"], responses=FAULTS)
+router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
 
 
-@router.get("/tiles")
+@router.get("/genesis")
+def get_genesis(site: Served) -> Json:
+    """The hash of block 0, or null if the node lacks it. A restarted test chain has a new one."""
+    site.deployment.pin()
+    return {"hash": site.deployment.node.ask(calls.block_hash(0).optional())}
+
+
+@router.get("/accounts/{account}/tiles")
 def get_chain_tiles(site: Served, account: Account) -> Json:
     """The state, and the slides that it allows."""
     reading = _read(site, "tiles", account)
@@ -41,7 +49,7 @@ def get_chain_tiles(site: Served, account: Account) -> Json:
     return reading.as_json() | {"slides": slides(state.board) if state.active else []}
 
 
-@router.get("/sudoku/timeline")
+@router.get("/accounts/{account}/sudoku/timeline")
 def get_timeline(site: Served, account: Account) -> Json:
     """This round's placements, the redo tail included, and the position among them."""
     line = Timeline.of(standing(_read(site, "sudoku", account)).actions())
@@ -49,18 +57,18 @@ def get_timeline(site: Served, account: Account) -> Json:
     return {"position": line.position, "placements": placements}
 
 
-@router.get("/sudoku/hint", response_model=HintJson)
+@router.get("/accounts/{account}/sudoku/hint", response_model=HintJson)
 def get_chain_hint(site: Served, account: Account) -> Json:
     return hint(positions(standing(_read(site, "sudoku", account)))).as_json()
 
 
-@router.get("/history")
+@router.get("/accounts/{account}/history")
 def get_history(site: Served, account: Account) -> Json:
     """What `shiftora history --json` prints."""
     return history(site.deployment, account).as_json()
 
 
-@router.get("/{game}")
+@router.get("/accounts/{account}/{game}")
 def get_chain_game(site: Served, account: Account, game: GameName) -> Json:
     """The state."""
     return _read(site, game, account).as_json()

@@ -24,6 +24,7 @@ class Description(BaseModel):
     chain_id: int
     network: str
     contracts: dict[str, Contract] = Field(description="By game.")
+    others: list[str] = Field(description="The manifest's contracts that are no game.")
     development_account: str | None
 
 
@@ -47,6 +48,7 @@ class Site:
                 game.name: Contract(name=game.contract, address=deployment.address(game))
                 for game in deployment.games
             },
+            others=deployment.others,
             development_account=developer.address if local else None,
         )
         unnamed = replace(deployment, node=_unnamed(deployment.node))

@@ -8,13 +8,14 @@ from fastapi import APIRouter
 
 from shiftora.evidence.cost import ether, gwei
 from shiftora.evidence.review import Review
+from shiftora.games.game import AlreadyThere
 from shiftora.games.sudoku.grid import line
 from shiftora.games.sudoku.intents import Commit
 from shiftora.rpc.flight import UNKNOWN_HASH
 from shiftora.web.problems import documented
 from shiftora.web.routes.chain.bodies import CommitPractice, Followed, Reviewed, ReviewRequest
 from shiftora.web.routes.chain.faults import FAULTS
-from shiftora.web.routes.chain.following import look
+from shiftora.web.routes.chain.following import in_pool, look
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import Json
 from shiftora.web.routes.games import Games
@@ -22,6 +23,8 @@ from shiftora.workflows import predictions
 from shiftora.workflows.write.review import recheck, require_deployment, review
 from shiftora.workflows.write.sender import Sender
 from shiftora.workflows.write.workflow import Writer
+
+_UNITS = {"value": ether, "max_fee_per_gas": gwei, "max_priority_fee_per_gas": gwei}
 
 router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
 development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
@@ -34,7 +37,10 @@ async def make_review(site: Served, games: Games, body: ReviewRequest) -> Json:
     if isinstance(intent, CommitPractice):
         givens, grid = (await games.game(intent.game)).grids()
         intent = Commit(givens=line(givens), grid=line(grid))
-    made = await asyncio.to_thread(review, site.deployment, body.account, intent)
+    try:
+        made = await asyncio.to_thread(review, site.deployment, body.account, intent)
+    except AlreadyThere as error:
+        raise AlreadyThere(str(error), reason="already there") from None
     return {
         "review": made.as_json(),
         "terms": _terms(made),
@@ -47,9 +53,7 @@ async def make_review(site: Served, games: Games, body: ReviewRequest) -> Json:
 def recheck_review(site: Served, body: Reviewed) -> Json:
     """If all that the review binds still holds, the parameter for `eth_sendTransaction`."""
     reviewed = _ours(site, body)
-    fields = recheck(site.deployment.node, reviewed).fields()
-    encoded = {key: hex(value) if type(value) is int else value for key, value in fields.items()}
-    return {"from": reviewed.account, **encoded}
+    return dict(recheck(site.deployment.node, reviewed).request(reviewed.account))
 
 
 @router.post("/outcome")
@@ -59,7 +63,12 @@ def look_for_outcome(site: Served, body: Followed) -> Json:
     predictions.require_sound(reviewed)
     outcome, last_seen = look(site.deployment, reviewed, body.flight)
     told = {key: None if fact == UNKNOWN_HASH else fact for key, fact in outcome.as_json().items()}
-    return told | {"record": outcome.record and outcome.record.as_json(), "flight": last_seen}
+    return told | {
+        "differences": [_with_units(each) for each in told["differences"] or ()],
+        **({} if outcome.settled else in_pool(site.deployment, last_seen)),
+        "record": outcome.record and outcome.record.as_json(),
+        "flight": last_seen,
+    }
 
 
 @development_router.post("/development/submit")
@@ -76,6 +85,14 @@ def _ours(site: Site, body: Reviewed) -> Review:
     reviewed = Review.from_json(body.review)
     require_deployment(reviewed, site.deployment)
     return reviewed
+
+
+def _with_units(difference: dict[str, str]) -> dict[str, str]:
+    def shown(value: str) -> str:
+        unit = _UNITS.get(difference["field"])
+        return unit(int(value)) if unit and value.isdecimal() else value
+
+    return difference | {f"{side}_text": shown(difference[side]) for side in ("reviewed", "actual")}
 
 
 def _terms(made: Review) -> dict[str, Any]:

@@ -1,31 +1,75 @@
-// Taking a practice game to the chain view, where it waits for a wallet if there is none yet.
+// Taking a practice game to the chain. That may need a wallet, another write's end, and two writes
+// of its own, so the wish is stored and stays in sight until it is finished or dismissed.
 
 import { $, button, fill, h } from "../lib/dom.js";
+import { load, remove, save, watchUnder } from "../lib/storage.js";
 import { wallet, walletChanged } from "../wallet/session.js";
-import { deployment } from "./deployment.js";
-import { openReview } from "./review.js";
+import { chainReplaced, deployment } from "./deployment.js";
+import { showResult } from "./result.js";
+import { alreadyThere, openReview } from "./review.js";
+import { allWrites, awaited, standing, writesChanged, writesOf } from "./writes.js";
 
-let waiting = null;
+export const canCommit = Boolean(deployment?.contracts.sudoku);
 
-function review() {
-  const game = waiting;
-  waiting = null;
+const stored = () => (load("commit")?.deployment === deployment?.id ? load("commit") : null);
+
+// {deployment, game, earlier}, where `earlier` has the digests of the reviews that came before it
+let wish = stored();
+
+function setWish(next) {
+  wish = next;
+  if (wish) save("commit", wish);
+  else remove("commit");
   draw();
-  openReview({ kind: "commit", game });
+}
+
+const reviewNext = () => openReview({ kind: "commit", game: wish.game });
+
+const isPart = ({ intent, review }) =>
+  intent.kind === "commit" && intent.game === wish.game && !wish.earlier.includes(review.digest);
+
+const isMatchedPart = (write) => isPart(write) && standing(write) === "matched";
+
+function nextStep() {
+  if (!wallet.account) return ["Your practice game is ready to commit: connect a wallet."];
+  const open = awaited(wallet.account);
+  if (open) {
+    const text = isPart(open)
+      ? "is being committed."
+      : "will be ready to commit once another write has ended.";
+    return [`Your practice game ${text}`, button("Show that write", () => showResult(open))];
+  }
+  if (writesOf(wallet.account).some(isMatchedPart)) {
+    const text =
+      "Your practice game is half committed: the puzzle is on chain, but not its digits.";
+    return [text, button("Review the digits", reviewNext)];
+  }
+  return ["Your practice game is ready to commit.", button("Review it", reviewNext)];
 }
 
 function draw() {
-  const text = `Your practice game is ready to commit${wallet.account ? "." : ": connect a wallet."}`;
-  const offer = [h("span", {}, text), wallet.account && button("Review it", review)];
-  fill($("#chain-commit"), waiting && h("p", { class: "notice", "data-tone": "warn" }, offer));
+  if (!wish) return fill($("#chain-commit"));
+  if (allWrites().some((write) => write.last && isMatchedPart(write))) return setWish(null);
+  const [text, action] = nextStep();
+  const parts = [h("span", {}, text), action, button("Dismiss", () => setWish(null))];
+  fill($("#chain-commit"), h("p", { class: "notice", "data-tone": "warn" }, parts));
 }
 
-export function commitGame(id) {
+export function commitGame(game) {
+  const ended = allWrites().filter((write) => standing(write) === "matched");
+  setWish({ deployment: deployment.id, game, earlier: ended.map(({ review }) => review.digest) });
   location.hash = "#chain/sudoku";
-  if (!deployment) return;
-  waiting = id;
-  if (wallet.account) review();
-  else draw();
+  if (wallet.account && !awaited(wallet.account)) reviewNext();
 }
 
 walletChanged.on(draw);
+writesChanged.on(draw);
+chainReplaced.on(() => setWish(null));
+alreadyThere.on(
+  (intent) => intent.kind === "commit" && intent.game === wish?.game && setWish(null),
+);
+watchUnder("commit", () => {
+  wish = stored();
+  draw();
+});
+draw();

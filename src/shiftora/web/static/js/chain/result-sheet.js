@@ -47,8 +47,8 @@ function events({ predicted_event: predicted, actual_events: actual }) {
 function alterations({ differences, verdict }) {
   const rows = differences.map((each) => [
     each.field.replaceAll("_", " "),
-    each.reviewed,
-    each.actual,
+    each.reviewed_text ?? each.reviewed,
+    each.actual_text ?? each.actual,
   ]);
   const caption = verdict === "replaced" ? "What was sent instead" : "What the wallet altered";
   return table(caption, ["Field", "Reviewed", "Sent"], rows);

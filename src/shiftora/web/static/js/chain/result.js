@@ -10,11 +10,15 @@ import { forget, isKept, isOpen, keep, lastLook, look, standing, writesChanged }
 
 export const reviewWanted = signal();
 
+const INSTEAD = "Your new write was not started. This is an earlier one, which came first.";
+
 const dialog = $("#result");
 let write = null;
+let instead = false;
 
-export function showResult(wanted) {
-  write = wanted;
+/** `insteadOfAnother` if the player asked for a new write, which has to wait for this one. */
+export function showResult(wanted, insteadOfAnother = false) {
+  [write, instead] = [wanted, insteadOfAnother];
   if (!dialog.open) dialog.showModal();
   draw();
   dialog.scrollTop = 0;
@@ -43,16 +47,18 @@ function actions() {
   const [open, matched] = [isOpen(write), standing(write) === "matched"];
   const own = write.review.account.toLowerCase() === wallet.account;
   const next = own && matched && !write.last && !write.outcome.board_changed;
-  const again = own && !matched && (!open || write.aside);
+  const mayBeMined = open || standing(write) === "reorged";
+  const waits = (open && !write.aside) || (mayBeMined && write.outcome?.nonce_in_use);
+  const again = own && !matched && !waits;
   const primary = { class: "primary" };
   return [
     open && write.aside && button("Forget it", () => forget(write), { class: "quiet" }),
     open && !write.aside && button("Stop waiting", stopWaiting),
     !open && button("Check again", () => look(write), { class: "quiet" }),
     lastLook(write).record && button("Download record", download),
-    button("Close", () => dialog.close(), next || again || open ? {} : primary),
+    button("Close", () => dialog.close(), next || open || again ? {} : primary),
     next && button("Next: the digits", reviewAgain, primary),
-    again && button("New review", reviewAgain, primary),
+    again && button("New review", reviewAgain, open ? {} : primary),
   ];
 }
 
@@ -68,6 +74,7 @@ function draw() {
   $("#result-title").textContent = capital(write.terms.action);
   fill(
     $("#result-verdict"),
+    instead && h("p", { class: "notice", "data-tone": "warn" }, INSTEAD),
     h(
       "p",
       { class: "verdict", "data-tone": tone },

@@ -2,7 +2,7 @@
 
 import { picture } from "../boards/picture.js";
 import { facts, h } from "../lib/dom.js";
-import { capital, count, counters } from "../lib/words.js";
+import { capital, count, counters, sentence } from "../lib/words.js";
 import { deployment } from "./deployment.js";
 
 const number = (n) => n.toLocaleString("en");
@@ -22,6 +22,7 @@ export function reviewSheet({ review, terms }, walletName) {
   const { before, after } = review;
   const contract = deployment.contracts[review.game].name;
   const unmined = `This wallet has ${count(review.unmined, "unmined transaction")}, so the board may change before this write.`;
+  const warnings = [...terms.warnings.map(sentence), ...(review.unmined ? [unmined] : [])];
   return [
     h(
       "div",
@@ -30,7 +31,7 @@ export function reviewSheet({ review, terms }, walletName) {
       h("span", { class: "arrow", "aria-hidden": "true" }, "→"),
       figure("After", after, before.round === after.round && before),
     ),
-    review.unmined > 0 && h("p", { class: "notice", "data-tone": "warn" }, unmined),
+    warnings.map((text) => h("p", { class: "notice", "data-tone": "warn" }, text)),
     facts([
       ["Worst cost", h("strong", {}, terms.worst_cost)],
       ["Gas limit", [number(review.gas_limit), note(`estimate ${number(review.gas_estimate)}`)]],

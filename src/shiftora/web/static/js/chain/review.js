@@ -5,6 +5,7 @@
 
 import { post } from "../lib/api.js";
 import { $, enable, fill, focusHeading, say, setFlag } from "../lib/dom.js";
+import { signal } from "../lib/flow.js";
 import { capital } from "../lib/words.js";
 import { wrongChainMessage } from "../wallet/card.js";
 import { explain, surelyUnsent } from "../wallet/errors.js";
@@ -16,9 +17,10 @@ import {
   wallet,
   walletChanged,
 } from "../wallet/session.js";
+import { isSameChain } from "./deployment.js";
 import { reviewWanted, showResult } from "./result.js";
 import { reviewSheet } from "./review-sheet.js";
-import { awaited, forget, keep, look, standing, writesChanged } from "./writes.js";
+import { awaited, forget, keep, look, loose, standing, writesChanged } from "./writes.js";
 
 const LIFETIME_MS = 60_000;
 const EXPIRED = "The review has expired";
@@ -26,6 +28,9 @@ const CHANGED = "The wallet’s account or network changed, so the review is voi
 
 const dialog = $("#review");
 const notice = $("#review-notice");
+
+/** An intent needs no write, as the board is already what it asks for. */
+export const alreadyThere = signal();
 
 let current = null; // {intent, phase, offer, write, voided}
 
@@ -48,7 +53,7 @@ function enter(attempt, phase, message, tone) {
 
 /** Show what an intent would do. Nothing is signed before Submit. */
 export async function openReview(intent) {
-  if (awaited(wallet.account)) return showResult(awaited(wallet.account));
+  if (awaited(wallet.account)) return showResult(awaited(wallet.account), true);
   const attempt = { intent };
   current = attempt;
   $("#review-title").textContent = "Preparing the review";
@@ -57,10 +62,13 @@ export async function openReview(intent) {
   focusHeading(dialog);
   if (onWrongChain()) return refuse(attempt, wrongChainMessage());
   enter(attempt, "loading", "Reading the chain…", "busy");
+  const earlier = loose(wallet.account, intent);
   try {
+    if (!(await isSameChain())) return;
     const answer = await post("/chain/reviews", { account: wallet.account, intent });
-    if (isShown(attempt) && attempt.phase === "loading") present(attempt, answer);
+    if (isShown(attempt) && attempt.phase === "loading") present(attempt, answer, earlier);
   } catch (error) {
+    if (error.facts?.reason === "already there") alreadyThere.emit(intent);
     attempt.hopeless = error.status >= 400 && error.status < 500;
     refuse(attempt, error.message);
   }
@@ -71,12 +79,19 @@ function refuse(attempt, message) {
   enter(attempt, "stopped", message, "bad");
 }
 
-function present(attempt, { seconds_left, ...offer }) {
+function present(attempt, { seconds_left, ...offer }, earlier) {
+  const { nonce } = offer.review;
+  const rival = earlier.find(({ flight, review }) => (flight.nonce ?? review.nonce) !== nonce);
+  if (rival) {
+    dialog.close();
+    return showResult(rival, true);
+  }
   attempt.offer = { ...offer, intent: attempt.intent, deadline: Date.now() + 1000 * seconds_left };
   $("#review-title").textContent = capital(offer.terms.action);
   fill($("#review-body"), reviewSheet(offer, wallet.source.name));
   const first = "This write starts the puzzle. The digits follow, with a review of their own.";
-  enter(attempt, "ready", offer.last ? "" : first);
+  const retry = `This takes the nonce of the earlier attempt, ${nonce}, so only one of them can be mined. If the wallet shows another nonce, reject it.`;
+  enter(attempt, "ready", earlier.length ? retry : offer.last ? "" : first);
   tick();
 }
 
@@ -104,6 +119,7 @@ async function submit(attempt) {
   let transaction;
   try {
     transaction = await post("/chain/recheck", { review: attempt.offer.review });
+    if (!(await isSameChain())) return;
     await askAgain();
   } catch (error) {
     const phase = error.status === 409 || attempt.voided ? "stopped" : "ready";

@@ -29,7 +29,17 @@ export function badge(write) {
   return h("span", { class: "badge", "data-tone": tone }, label);
 }
 
+/** The node holds a transaction with the write's nonce, under another hash than the page knows. */
+function underAnotherHash({ flight, doubt }) {
+  const waiting = "A transaction with its nonce is waiting to be mined";
+  if (!flight.hash)
+    return `${doubt ?? ""} ${waiting}, so it seems to have been sent${doubt ? " anyway" : ""}.`;
+  return `${waiting}: the wallet has sped this write up, or cancelled it. The block will tell which.`;
+}
+
 export function meaning(write) {
+  if (standing(write) === "pending" && write.outcome?.under_another_hash)
+    return underAnotherHash(write);
   if (standing(write) !== "asked") {
     const reason = sentence(write.outcome?.transaction_hash ? write.outcome.reason : "it was sent");
     return `${reason} ${ADVICE[standing(write)] ?? ""}`;

@@ -2,30 +2,37 @@
 
 import { get } from "../lib/api.js";
 import { $, button, enable, facts, fill, h, markCurrent, onViewKey, say } from "../lib/dom.js";
-import { newestOnly } from "../lib/flow.js";
+import { newestOnly, poll } from "../lib/flow.js";
 import { capital, count, counters } from "../lib/words.js";
 import { wallet, walletChanged } from "../wallet/session.js";
 import "../wallet/card.js";
 import "./activity.js";
-import { deployment } from "./deployment.js";
+import { deployment, isSameChain } from "./deployment.js";
 import { readHistory } from "./history.js";
 import { chainSudoku } from "./sudoku.js";
 import { chainTiles } from "./tiles.js";
 import { verdictReached } from "./writes.js";
 
 const GAMES = [chainTiles, chainSudoku];
+const WATCH_MS = 3000;
+
+const isDeployed = ({ name }) => Boolean(deployment?.contracts[name]);
 
 const view = $("#chain-view");
 const notice = $("#chain-notice");
-let game = chainTiles;
+let game = GAMES.find(isDeployed) ?? chainTiles;
 let shownFor = null;
+let shown = null;
 
 function deploymentFacts() {
   if (!deployment) return ["Network", "Address", "Explorer"].map((label) => [label, "unset"]);
-  const { network, contracts } = deployment;
+  const { network, contracts, others } = deployment;
+  const address = (name) =>
+    contracts[name] ? h("code", {}, contracts[name].address) : "not deployed";
   return [
     ["Network", capital(network)],
-    ...Object.entries(contracts).map(([name, at]) => [capital(name), h("code", {}, at.address)]),
+    ...GAMES.map(({ name }) => [capital(name), address(name)]),
+    ["Others", others.length > 0 && `${others.join(", ")}, which the page has no rules for`],
     ["Explorer", "unset"],
   ];
 }
@@ -36,14 +43,17 @@ function cover(text, ...controls) {
 }
 
 function draw(state) {
+  shown = state;
   game.show(state);
   $("#chain-counters").textContent = state ? capital(counters(state)) : "";
   enable($("#chain-start"), state);
   enable($("#chain-hint"), state?.active);
-  $("#chain-controls").hidden = !wallet.account;
+  $("#chain-controls").hidden = !wallet.account || !isDeployed(game);
   if (!state?.round) say(notice);
   else if (state.solved) say(notice, `Solved on chain in ${count(state.moves, "move")}.`, "good");
   else say(notice, game.prompt);
+  if (!isDeployed(game))
+    return cover(`This deployment has no ${capital(game.name)} contract that the page can play.`);
   if (!state)
     return cover(wallet.account ? "Reading the board…" : "Connect a wallet to see its board.");
   if (state.round) return cover();
@@ -55,7 +65,10 @@ function draw(state) {
 
 function failed(error) {
   draw(null);
-  cover("The board could not be read.", button("Try again", refresh, { class: "primary" }));
+  cover(
+    "The board could not be read. The page keeps trying.",
+    button("Try again", refresh, { class: "primary" }),
+  );
   say(notice, error.message, "bad");
 }
 
@@ -73,8 +86,16 @@ function refresh() {
   const subject = `${account}/${game.name}`;
   if (subject !== shownFor) draw(null);
   shownFor = subject;
-  follow(account && get(`/chain/accounts/${subject}`));
-  readHistory(account);
+  follow(account && isDeployed(game) ? get(`/chain/accounts/${subject}`) : null);
+  readHistory(GAMES.some(isDeployed) ? account : null);
+}
+
+/** Notices a new chain, a node that is back, and moves that another program has made. */
+async function watch() {
+  if (!deployment || view.hidden || !wallet.account) return;
+  if (!((await isSameChain()) && isDeployed(game))) return;
+  const now = await get(`/chain/accounts/${shownFor}`);
+  if (!shown || counters(now) !== counters(shown) || now.board !== shown.board) refresh();
 }
 
 export function showChain(name) {
@@ -97,10 +118,8 @@ $("#chain-refresh").addEventListener("click", refresh);
 $("#chain-hint").addEventListener("click", () =>
   game.hint().catch((error) => say(notice, error.message, "bad")),
 );
-// A key opens a review, so it counts only near the board; elsewhere the arrows still scroll.
-onViewKey(view, (event) => {
-  if (event.target.closest("#chain-games, #chain-controls")) game.onKey(event);
-});
+onViewKey(view, (event) => shown?.active && game.onKey(event));
 walletChanged.on(refresh);
 verdictReached.on(refresh);
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+// An outage is reported by whatever the player does, and does not take the board away.
+poll(() => watch().catch(() => null), WATCH_MS);

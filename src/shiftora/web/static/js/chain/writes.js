@@ -13,7 +13,7 @@
 import { post } from "../lib/api.js";
 import { signal } from "../lib/flow.js";
 import * as storage from "../lib/storage.js";
-import { deployment } from "./deployment.js";
+import { chainReplaced, deployment, isSameChain } from "./deployment.js";
 
 const FOLDER = `write.${deployment?.id}.`;
 const KEPT_WHEN_FINISHED = 5;
@@ -33,21 +33,32 @@ const keyOf = (write) => FOLDER + write.review.digest;
 /** Newest first. Deadlines cannot order them: each is up to a second early. */
 export const allWrites = () =>
   [...writes.values()].sort((a, b) => b.review.expires_at - a.review.expires_at);
+export const writesOf = (account) =>
+  allWrites().filter(({ review }) => review.account.toLowerCase() === account);
 export const isKept = (write) => writes.has(keyOf(write));
 export const lastLook = (write) => looks.get(write) ?? {};
 
 /** A verdict, or "asked" while nothing shows that the wallet has sent anything. */
 export function standing({ outcome, flight }) {
   const verdict = outcome?.verdict ?? "pending";
-  return verdict === "pending" && !flight.hash ? "asked" : verdict;
+  return verdict === "pending" && !flight.hash && !outcome?.nonce_in_use ? "asked" : verdict;
 }
 
 export const isOpen = (write) => ["asked", "pending"].includes(standing(write));
 
 /** The write that holds an account up: another would race it, and one of them would waste gas. */
-export function awaited(account) {
-  const own = allWrites().filter(({ review }) => review.account.toLowerCase() === account);
-  return own.find((write) => isOpen(write) && !write.aside);
+export const awaited = (account) =>
+  writesOf(account).find((write) => isOpen(write) && !write.aside);
+
+/**
+ * Earlier attempts at an intent that nobody waits for, and that may yet be mined or were mined
+ * unnoticed. A retry with another nonce than theirs would be paid for as well.
+ */
+export function loose(account, intent) {
+  const same = (write) => JSON.stringify(write.intent) === JSON.stringify(intent);
+  const unknown = (write) => isUnsettled(write) || (standing(write) === "matched" && !write.seen);
+  const left = (write) => write.aside || standing(write) === "reorged";
+  return writesOf(account).filter((write) => same(write) && left(write) && unknown(write));
 }
 
 export function keep(write, changes = {}) {
@@ -68,6 +79,8 @@ export async function look(write) {
   looks.set(write, { ...before, count: count + 1, busy: true });
   try {
     const answer = await post("/chain/outcome", { review: write.review, flight: asked });
+    const news = answer.verdict !== write.outcome?.verdict;
+    if (news && !(await isSameChain())) return;
     if (write.flight === asked && isKept(write)) learn(write, answer);
   } catch (error) {
     looks.get(write).trouble = error.message;
@@ -99,7 +112,8 @@ const isFinished = (write) => write.seen && !isUnsettled(write);
 function isDue(write) {
   const { at = 0, count = 0, busy } = lastLook(write);
   const watched = isUnsettled(write) || at - write.decided < REORG_WATCH_MS;
-  const pause = isOpen(write) && !write.aside ? Math.min(count * TICK_MS, EAGER_MS) : PATIENT_MS;
+  const soon = isOpen(write) && (!write.aside || write.outcome?.nonce_in_use);
+  const pause = soon ? Math.min(count * TICK_MS, EAGER_MS) : PATIENT_MS;
   return watched && !busy && Date.now() - at >= pause;
 }
 
@@ -125,5 +139,6 @@ if (deployment) {
   clearOtherDeployments();
   storage.keysUnder(FOLDER).forEach(adopt);
   storage.watchUnder(FOLDER, adopt);
+  chainReplaced.on(() => allWrites().forEach(forget));
   setInterval(() => allWrites().filter(isDue).forEach(look), TICK_MS);
 }

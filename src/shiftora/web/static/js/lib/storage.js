@@ -36,3 +36,12 @@ export function watchUnder(start, changed) {
     if (key?.startsWith(PREFIX + start)) changed(key.slice(PREFIX.length));
   });
 }
+
+/** Leave a message for the next page that this tab loads. */
+export const leaveNote = (text) => attempt(() => sessionStorage.setItem(`${PREFIX}note`, text));
+
+export function takeNote() {
+  const text = attempt(() => sessionStorage.getItem(`${PREFIX}note`));
+  attempt(() => sessionStorage.removeItem(`${PREFIX}note`));
+  return text;
+}

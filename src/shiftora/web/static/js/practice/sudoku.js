@@ -4,7 +4,7 @@
 import { describeMove, movesCard } from "../boards/moves.js";
 import { askForPuzzle, generate } from "../boards/puzzle-dialog.js";
 import { plainCells, sudokuBoard } from "../boards/sudoku.js";
-import { commitGame } from "../chain/commit.js";
+import { canCommit, commitGame } from "../chain/commit.js";
 import { get, request } from "../lib/api.js";
 import { $, busySign, button, enable, onViewKey, reveal, say } from "../lib/dom.js";
 import { poll, queue } from "../lib/flow.js";
@@ -220,6 +220,8 @@ $("#sudoku-new").addEventListener("click", () => askForPuzzle({ practice: true }
 $("#sudoku-deal").addEventListener("click", () => inTurn(deal));
 $("#sudoku-hint").addEventListener("click", () => inTurn(hint));
 $("#sudoku-commit").addEventListener("click", () => inTurn(() => commitGame(game.id)));
+$("#sudoku-commit").hidden = !canCommit;
+$("#sudoku-no-commit").hidden = canCommit;
 $("#sudoku-candidates").checked = preferences().candidates;
 $("#sudoku-candidates").addEventListener("input", ({ target }) =>
   prefer({ candidates: target.checked }),

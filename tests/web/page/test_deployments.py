@@ -1,0 +1,100 @@
+"""The page knows which deployment and which chain it is on, and what they lack."""
+
+import json
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+
+from shiftora.web.routes.chain.site import Site
+from shiftora.workflows import local_chain
+from shiftora.workflows.connect import connect
+from tests.web.page.player import HARD, Player
+from tests.web.page.servers import deployed_anvil, serving
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@contextmanager
+def serving_a_local_chain(home, port=0):
+    with (
+        local_chain.serving(0) as (_, deployment),
+        serving(home, Site.of(deployment, local=True), port=port) as url,
+    ):
+        yield url
+
+
+def port_of(url):
+    return int(url.rpartition(":")[2])
+
+
+def test_restarted_local_chain_is_called_new_and_starts_clean(home, page):
+    player = Player(page)
+    with serving_a_local_chain(home) as url:
+        page.goto(f"{url}/#chain")
+        player.press("Use the development account", "Start a round", "Submit")
+        player.gets_verdict("Matched")
+    player.press("Check again")
+
+    with serving_a_local_chain(home, port_of(url)):
+        player.hears("The chain is new")
+        player.sees("This wallet has not started a round.")
+        expect(page.locator("#writes li")).to_have_count(0)
+        player.audit()
+        player.press("Dismiss", "Start a round")
+        player.write()
+
+
+def test_node_restarted_behind_the_same_manifest_is_a_new_chain(
+    player, wallet, node, page, tmp_path
+):
+    player.press("Start a round")
+    player.write(wallet)
+    first = node.relay.node
+    try:
+        with deployed_anvil(tmp_path, "--timestamp", "1700000000") as second:
+            node.relay.node = second.relay.node
+            player.hears("The chain is new")
+            player.sees("This wallet has not started a round.")
+            expect(page.locator("#writes li")).to_have_count(0)
+            page.close()
+    finally:
+        node.relay.node = first
+
+
+def test_server_restarted_with_a_deployment_is_noticed(home, page, node):
+    player = Player(page)
+    with serving(home, None) as url:
+        page.goto(f"{url}/#sudoku")
+        player.new_game(HARD)
+        player.sees("no Sudoku contract to commit a game to")
+        expect(player.button("Commit on chain")).to_be_hidden()
+
+    with serving(home, Site.of(connect(node.url, node.manifest)), port=port_of(url)):
+        player.hears("The server was restarted with a deployment: chain 31337.")
+        player.holds(1, 1, "4, given")
+        expect(player.button("Commit on chain")).to_be_enabled()
+
+
+def test_page_loads_although_its_first_request_fails(offline_url, page):
+    page.route("**/deployment", lambda route: route.abort(), times=1)
+    page.goto(offline_url)
+    Player(page).hears("The goal is 10 moves away.")
+
+
+def test_deployment_of_one_game_and_another_contract_says_so(home, page, wallet, node, tmp_path):
+    manifest = json.loads(node.manifest.read_text())
+    contracts = manifest["contracts"]
+    contracts["Vault"] = contracts.pop("ShiftoraTiles") | {"runtime_hash": "0x" + "ab" * 32}
+    (tmp_path / "some.json").write_text(json.dumps(manifest))
+    player = Player(page)
+
+    with serving(home, Site.of(connect(node.url, tmp_path / "some.json"))) as url:
+        page.goto(f"{url}/#chain")
+        player.press("Connect Test Wallet")
+        expect(player.fact("Tiles")).to_have_text("not deployed")
+        expect(player.fact("Others")).to_contain_text("Vault")
+        player.start_sudoku(HARD, wallet)
+        player.go("Tiles")
+        player.sees("This deployment has no Tiles contract")
+        expect(player.button("New round")).to_be_hidden()
