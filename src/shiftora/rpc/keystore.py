@@ -13,6 +13,7 @@ from shiftora.evidence.document import read_json
 from shiftora.rpc.signers import Signer
 
 MAX_KEYSTORE_BYTES = 2**16
+CIPHER = "aes-128-ctr"
 
 
 class Keystore:
@@ -39,13 +40,28 @@ class Keystore:
         return to_checksum_address(stated) if stated and is_hex_address(stated) else None
 
     def unlock(self, password: Callable[[], str]) -> Signer:
+        # eth-account deciphers any file as CTR, and the file's checksum does not cover the key
+        # that comes out. Another cipher, or a damaged IV, would give a key that is nobody's.
+        crypto = self._fields.get("crypto") or self._fields.get("Crypto")
+        cipher = crypto.get("cipher") if isinstance(crypto, dict) else None
+        if isinstance(cipher, str) and cipher.lower() != CIPHER:
+            raise BadInput(
+                f"the keystore {self.path} uses the cipher {cipher[:30]!r}, and only {CIPHER} can "
+                "be read; export the key again from the wallet that made it"
+            )
         secret = password()
         try:
-            return Signer(Account.decrypt(self._fields, secret))
+            signer = Signer(Account.decrypt(self._fields, secret))
         except (ValueError, TypeError, LookupError, AttributeError, NotImplementedError) as error:
             if "MAC mismatch" in str(error):
                 raise Refused(f"the password does not unlock {self.path}") from None
             raise BadInput(f"the keystore {self.path} is damaged or of an unknown kind") from None
+        if self.address not in (None, signer.address):
+            raise BadInput(
+                f"the keystore {self.path} is damaged: its key is not that of {self.address}, "
+                "the address that it states"
+            )
+        return signer
 
 
 def ape_keyfile(alias: str) -> Path:
