@@ -1,9 +1,14 @@
-"""How to recognise the embedded chain, and the accounts that it funds."""
+"""How to recognise a development node, and the accounts that it funds."""
 
 from typing import NamedTuple
 
 CHAIN_ID = 1337
 CLIENT_PREFIX = "shiftora/"
+ANVIL_CHAIN_ID = 31337
+DEVELOPMENT_CHAIN_IDS = (CHAIN_ID, ANVIL_CHAIN_ID)
+DEVELOPMENT_CLIENTS = (CLIENT_PREFIX, "anvil/", "HardhatNetwork/")
+"""How the answer to `web3_clientVersion` begins."""
+FUNDS = 10_000 * 10**18
 
 
 class DevelopmentAccount(NamedTuple):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shiftora.devnode.accounts import CHAIN_ID, CLIENT_PREFIX
+from shiftora.devnode.accounts import DEVELOPMENT_CHAIN_IDS, DEVELOPMENT_CLIENTS
 from shiftora.errors import BadInput
 from shiftora.evidence.manifest import Manifest
 from shiftora.files import home
@@ -25,14 +25,38 @@ def local_node() -> Node | None:
         node.transport({"jsonrpc": "2.0", "id": 0, "method": "eth_chainId"})  # one try is enough
     except (OSError, ValueError, BadInput, TransientError):
         return None
-    return node if is_embedded(node) else None
+    # A chain that was killed leaves its file, and another node may have the port by now.
+    return node if _served_manifest(node) else None
 
 
-def is_embedded(node: Node) -> bool:
+def is_development(node: Node) -> bool:
+    """Whether the development accounts, whose keys are public, may sign for this node.
+
+    Loopback alone is not enough: it may be a tunnel to a real network, or a fork under its id.
+    """
     if not node.loopback:
         return False
     client, chain_id = node.batch(calls.client_version().optional(), calls.chain_id())
-    return (client or "").startswith(CLIENT_PREFIX) and chain_id == CHAIN_ID
+    return (client or "").startswith(DEVELOPMENT_CLIENTS) and chain_id in DEVELOPMENT_CHAIN_IDS
+
+
+is_embedded = is_development
+
+
+def anvil_manifest_file(node: Node) -> Path | None:
+    """Where `shiftora chain` keeps an anvil's manifest. Each start or reset gives a new name."""
+    instance = Call("anvil_metadata", (), lambda fields: int(fields["instanceId"], 16))
+    number = node.ask(instance.optional())
+    return None if number is None else home() / f"local-chain-{number:x}.json"
+
+
+def _served_manifest(node: Node) -> Manifest | None:
+    if not is_development(node):
+        return None
+    if fields := node.ask(Call("shiftora_deployment", (), dict).optional()):
+        return Manifest.from_json(fields)
+    file = anvil_manifest_file(node)
+    return documents.load(Manifest, file) if file and file.is_file() else None
 
 
 def find_node(rpc: str | None) -> Node:
@@ -47,7 +71,6 @@ def connect(rpc: str | None, manifest: Path | None) -> Deployment:
         named = documents.load(Manifest, manifest)
         return Deployment(find_node(rpc), named)
     node = find_node(rpc)
-    served = Call("shiftora_deployment", (), dict).optional()
-    if is_embedded(node) and (fields := node.ask(served)):
-        return Deployment(node, Manifest.from_json(fields))
+    if served := _served_manifest(node):
+        return Deployment(node, served)
     raise BadInput("no deployment: pass --deployment MANIFEST or set SHIFTORA_DEPLOYMENT")

@@ -11,7 +11,7 @@ from shiftora.errors import BadInput, Refused
 from shiftora.rpc.keystore import Keystore, ape_keyfile
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Signer
-from shiftora.workflows.connect import is_embedded
+from shiftora.workflows.connect import is_development
 
 _MAX_PASSWORD = 4096
 
@@ -52,10 +52,13 @@ class Wallet:
         if file := self._file():
             return file.unlock(lambda: self._password(file))
         chosen = _development(self.alias or account or DEVELOPMENT_ACCOUNTS[0].label)
-        if chosen and is_embedded(node):
+        if chosen and is_development(node):
             return Signer(chosen.key)
         if self.alias:
-            raise Refused(f"{self.alias} is a development key; it signs only for `shiftora chain`")
+            raise Refused(
+                f"{self.alias} is a development key; it signs only for `shiftora chain`, "
+                "or for anvil or Hardhat on loopback with chain id 31337 or 1337"
+            )
         raise BadInput("no signer: pass --account ALIAS or --keystore FILE")
 
     def _file(self) -> Keystore | None:

@@ -17,13 +17,12 @@ from eth_keys.exceptions import BadSignature
 from eth_typing import Address, BlockNumber
 from eth_utils.exceptions import ValidationError
 
-from shiftora.devnode.accounts import CHAIN_ID, DEVELOPMENT_ACCOUNTS
+from shiftora.devnode.accounts import CHAIN_ID, DEVELOPMENT_ACCOUNTS, FUNDS
 from shiftora.devnode.embedded import execution
 from shiftora.devnode.embedded.faults import InvalidParams, NotAllowed, RpcError
 
 GAS_LIMIT = 30_000_000
 _FIRST_BASE_FEE = 10**9
-_FUNDS = 10_000 * 10**18
 _MAX_TRANSACTION_BYTES = 128 * 1024
 
 
@@ -63,7 +62,7 @@ class Blockchain:
         )
         state = self.state(genesis)
         for account in DEVELOPMENT_ACCOUNTS:
-            state.set_balance(Address(bytes.fromhex(account.address[2:])), _FUNDS)
+            state.set_balance(Address(bytes.fromhex(account.address[2:])), FUNDS)
         state.persist()
         self._append(Block(genesis.copy(state_root=state.state_root)))
 
