@@ -1,1 +1,1 @@
-"""An in-memory chain on py-evm that answers JSON-RPC. Only `accounts` is cheap to import."""
+"""An in-memory chain on py-evm that answers JSON-RPC."""
