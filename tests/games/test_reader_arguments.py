@@ -27,6 +27,13 @@ def test_damaged_cells_are_not_called_a_missing_file(typed, cause):
     assert (run.status, cause in run.err, "No such file" in run.err) == (2, True, False)
 
 
+def test_a_tilde_that_no_shell_expanded_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "p.txt").write_text(EASY)
+    assert load_puzzle("~/p.txt") == grid(EASY)
+    assert "No such file" in shiftora("sudoku", "check", "~$puzzles.csv").err
+
+
 def test_a_file_that_is_named_like_a_puzzle_is_read_as_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(HARD).write_text(EASY)

@@ -15,7 +15,7 @@ from shiftora.games.registry import current_game
 from shiftora.rpc.keystore import Keystore
 from tests.support.anvil import anvil
 from tests.support.cli import shiftora
-from tests.support.proxy import proxied
+from tests.support.proxy import proxied, result
 
 PUZZLE = "408079300050062109296031000070000040300050071001723800500087600000006008009015400"
 SOLUTION = "418579326753462189296831754675198243382654971941723865534987612127346598869215437"
@@ -35,6 +35,8 @@ class Network:
         self.signer = self.signer_for(WALLET)
         for account in (WALLET, OTHER):
             self.rpc("anvil_setBalance", account.address, hex(10**20))
+        # It stands in for a public node, for which no development account signs.
+        proxy.on("web3_clientVersion", lambda *_: result("Geth/v1.16.0"))
 
     def signer_for(self, account):
         path = self.folder / f"{account.address}.keystore"

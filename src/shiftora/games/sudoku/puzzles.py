@@ -91,7 +91,8 @@ def _opened(source: str | Path) -> Iterator[IO[bytes]]:
         return
     with ExitStack() as stack:
         with _naming(source):
-            path = None if str(source) == "-" else Path(source).expanduser()
+            # Path.expanduser raises for a name like ~$book.csv, which Excel leaves behind.
+            path = None if str(source) == "-" else Path(os.path.expanduser(source))  # noqa: PTH111
             file: IO[bytes] = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
             if not (path and path.is_file()):
                 copy = stack.enter_context(SpooledTemporaryFile(_MIB))
