@@ -59,8 +59,7 @@ def game_of(prediction: Prediction) -> Game[Any]:
 
 
 def action_of(prediction: Prediction) -> Action:
-    args = (decode_hex(arg) if isinstance(arg, str) else arg for arg in prediction.action.args)
-    return Action(prediction.action.function, tuple(args))
+    return Action(prediction.action.function, tuple(map(_loaded, prediction.action.args)))
 
 
 def describe(prediction: Prediction) -> str:
@@ -107,7 +106,16 @@ def event_text(game: Game[Any], log: Log) -> str:
 def _stored(arg: Any) -> Any:
     if isinstance(arg, bytes):
         return encode_hex(arg)
-    return list(arg) if isinstance(arg, tuple) else arg
+    if not isinstance(arg, tuple | list):
+        return arg
+    # Many JSON readers would round a packed board.
+    return list(map(str, arg) if any(item >= 2**64 for item in arg) else arg)
+
+
+def _loaded(arg: Any) -> Any:
+    if isinstance(arg, str):
+        return decode_hex(arg)
+    return list(map(int, arg)) if isinstance(arg, list) else arg
 
 
 def _hex(board: int | tuple[int, ...]) -> str | list[str]:
