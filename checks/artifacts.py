@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import Any
 
 import vyper  # type: ignore[import-untyped]
-from eth_utils.crypto import keccak
+from eth_utils.hexadecimal import decode_hex
 from vyper.cli.vyper_json import compile_json  # type: ignore[import-untyped]
 
 from shiftora.builds.build import Build
+from shiftora.builds.compiler import OUTPUTS
 from shiftora.builds.registry import COMPILED, current_builds, packaged
 from shiftora.games import GAMES
 from shiftora.games.registry import game_class
 
 ROOT = Path(__file__).parent.parent
 SETTINGS = {"evmVersion": "cancun", "optimize": "gas"}
-OUTPUTS = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]
 MODULE_IMPORT = re.compile(r"^from \.(?:modules)? import (\w+)", re.MULTILINE)
 
 
@@ -45,20 +45,15 @@ def build(name: str, root: Path = ROOT) -> dict[str, Any]:
         "settings": {**SETTINGS, "search_paths": ["."], "outputSelection": {path: OUTPUTS}},
     }
     output = compile_json(json.dumps(standard_input))["contracts"][path][name]
-    init_code = output["evm"]["bytecode"]["object"]
-    runtime_code = output["evm"]["deployedBytecode"]["object"]
-    return {
-        "name": name,
-        "compiler": f"vyper {vyper.__long_version__}",
-        "settings": {"evm_version": SETTINGS["evmVersion"], "optimize": SETTINGS["optimize"]},
-        "source_hash": "0x" + keccak(text=json.dumps(texts, separators=(",", ":"))).hex(),
-        "init_code_hash": "0x" + keccak(hexstr=init_code).hex(),
-        "runtime_hash": "0x" + keccak(hexstr=runtime_code).hex(),
-        "abi": output["abi"],
-        "init_code": init_code,
-        "runtime_code": runtime_code,
-        "standard_input": standard_input,
-    }
+    return Build(
+        name=name,
+        compiler=f"vyper {vyper.__long_version__}",
+        settings={"evm_version": SETTINGS["evmVersion"], "optimize": SETTINGS["optimize"]},
+        abi=output["abi"],
+        init_code=decode_hex(output["evm"]["bytecode"]["object"]),
+        runtime_code=decode_hex(output["evm"]["deployedBytecode"]["object"]),
+        standard_input=standard_input,
+    ).as_json()
 
 
 def render(name: str, root: Path = ROOT) -> bytes:

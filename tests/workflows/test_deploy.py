@@ -84,7 +84,7 @@ def test_wrong_signer_is_refused(bare):
 
 
 def test_development_key_never_signs_for_another_node(tmp_path):
-    with network(tmp_path, "--chain-id", "1337") as lookalike:
+    with network(tmp_path, "--chain-id", "10") as lookalike:
         preview = lookalike.run("preview", "--sender", "dev0", "--out", "p.json").json
         command = ["deploy", "p.json", "--authorize", preview["digest"]]
         assert "signs only for" in refused(lookalike, command, ["--account", "dev0"])

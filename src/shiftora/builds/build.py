@@ -1,10 +1,12 @@
 """A build: one compiled contract."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from eth_utils.hexadecimal import decode_hex
+from eth_hash.auto import keccak
+from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.builds.abi import Abi
 
@@ -14,26 +16,73 @@ class Build:
     """Hashes are Keccak-256, as 0x-prefixed hex."""
 
     name: str
+    compiler: str
+    settings: dict[str, Any]
     abi: list[dict[str, Any]]
     init_code: bytes
+    """Without the constructor's arguments, which a creation appends."""
     runtime_code: bytes
-    compiler: str
-    settings: dict[str, str]
+    """Without the immutables, which the constructor appends."""
     standard_input: dict[str, Any]
     """The Vyper standard-JSON input that compiles to `init_code`, as an explorer asks for it."""
-    source_hash: str
-    """The hash of the contract's and its modules' texts: a JSON object by path, sorted, compact."""
-    init_code_hash: str
-    runtime_hash: str
+    immutables_size: int = 0
     number: int = 0
-    """Counts a packaged contract's builds from 1."""
+    """Counts a packaged contract's builds from 1. A user's own build has 0."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any], number: int = 0) -> Self:
-        codes: dict[str, Any] = {
-            code: decode_hex(fields[code]) for code in ("init_code", "runtime_code")
+        """The stored hashes are for people: they are derived again, never read."""
+        given = {key: value for key, value in fields.items() if not key.endswith("_hash")}
+        given |= {code: decode_hex(fields[code]) for code in ("init_code", "runtime_code")}
+        return cls(**given, number=number)
+
+    def as_json(self) -> dict[str, Any]:
+        keys = "name", "compiler", "settings", "source_hash", "init_code_hash", "runtime_hash"
+        return {
+            **{key: getattr(self, key) for key in keys},
+            "abi": self.abi,
+            "init_code": encode_hex(self.init_code),
+            "runtime_code": encode_hex(self.runtime_code),
+            **({"immutables_size": self.immutables_size} if self.immutables_size else {}),
+            "standard_input": self.standard_input,
         }
-        return cls(**(fields | codes), number=number)
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The text of the contract and of all that it imports, by path."""
+        return {path: file["content"] for path, file in self.standard_input["sources"].items()}
+
+    @cached_property
+    def source_hash(self) -> str:
+        text = json.dumps(self.sources, sort_keys=True, separators=(",", ":"))
+        return encode_hex(keccak(text.encode()))
+
+    @cached_property
+    def init_code_hash(self) -> str:
+        return encode_hex(keccak(self.init_code))
+
+    @cached_property
+    def runtime_hash(self) -> str:
+        """With immutables, the deployed code has another hash."""
+        return encode_hex(keccak(self.runtime_code))
+
+    @property
+    def runtime_size(self) -> int:
+        return len(self.runtime_code) + self.immutables_size
+
+    @property
+    def source_path(self) -> str:
+        """The contract's own file among the sources."""
+        return str(next(iter(self.standard_input["settings"]["outputSelection"])))
+
+    @property
+    def has_own_constructor(self) -> bool:
+        """Whether a user's code runs at creation. The packaged constructors do nothing."""
+        return not self.number and any(entry["type"] == "constructor" for entry in self.abi)
+
+    def is_running(self, code: bytes) -> bool:
+        """Whether deployed code is this build's, whatever its immutables hold."""
+        return len(code) == self.runtime_size and code.startswith(self.runtime_code)
 
     @cached_property
     def interface(self) -> Abi:

@@ -53,7 +53,7 @@ def require_fresh(name: str) -> None:
     checkouts = [
         at for at in inside if (at / "contracts").is_dir() and (at / "src/shiftora").is_dir()
     ]
-    for path, source in current_build(name).standard_input["sources"].items():
+    for path, text in current_build(name).sources.items():
         for file in (checkout / path for checkout in checkouts):
-            if not file.is_file() or file.read_bytes() != source["content"].encode():
+            if not file.is_file() or file.read_bytes() != text.encode():
                 raise Refused(f"{path} has changed since {name} was built; run `make artifacts`")

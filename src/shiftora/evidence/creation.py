@@ -7,6 +7,10 @@ from eth_utils.hexadecimal import decode_hex
 
 FACTORY = "0x4e59b44847b379578588920cA78FbF26c0B4956C"
 """The standard CREATE2 factory. Its calldata is a 32-byte salt, then the init code."""
+FACTORY_CODE = bytes.fromhex(
+    "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe0"
+    "3601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"
+)
 
 
 def created_address(sender: str, nonce: int) -> str:
@@ -17,3 +21,8 @@ def create2_address(salt: bytes, init_code: bytes, factory: str = FACTORY) -> st
     """EIP-1014. No other init code can give the same address."""
     preimage = b"\xff" + decode_hex(factory) + salt + keccak(init_code)
     return to_checksum_address(keccak(preimage)[12:])
+
+
+def is_contract(code: bytes) -> bool:
+    """Whether an account with this code has no key. An EIP-7702 wallet has code and a key."""
+    return bool(code) and not code.startswith(b"\xef\x01\x00")

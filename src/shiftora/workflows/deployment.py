@@ -1,10 +1,10 @@
 """A deployment: a node and a manifest. Reading a wallet's game from it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, Self
 
 from shiftora.builds.build import Build
-from shiftora.builds.registry import by_runtime_hash
 from shiftora.errors import Refused
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.manifest import Manifest
@@ -12,6 +12,7 @@ from shiftora.games.game import Game, S
 from shiftora.games.registry import game_by_hash, game_class
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Call, Node
+from shiftora.workflows.deploy.kept import builds_of
 
 
 class UnknownBuild(Refused):
@@ -29,13 +30,15 @@ class UnknownBuild(Refused):
 class Deployment:
     node: Node
     manifest: Manifest
+    path: Path | None = None
+    """The manifest's file. A user's own builds are kept beside it."""
 
     @property
     def games(self) -> list[Game[Any]]:
         """The manifest's games, each by the rules of its own build."""
-        found = {
-            name: game_by_hash(at.runtime_hash) for name, at in self.manifest.contracts.items()
-        }
+        # A user's build is never a game: its constructor may have written any board.
+        packaged = {name: at for name, at in self.manifest.contracts.items() if not at.build_hash}
+        found = {name: game_by_hash(at.runtime_hash) for name, at in packaged.items()}
         return [game for name, game in found.items() if game and game.contract == name]
 
     @property
@@ -46,12 +49,13 @@ class Deployment:
 
     def build(self, name: str) -> Build | None:
         """The build of one of the manifest's contracts, if it is known."""
-        build = by_runtime_hash(self.manifest.contract(name).runtime_hash)
-        return build if build and build.name == name else None
+        return next(iter(builds_of(self.manifest, name, self.path)), None)
 
     def game(self, name: str) -> Game[Any]:
         contract = game_class(name).contract
         deployed = self.manifest.contract(contract)
+        if deployed.build_hash:
+            raise Refused(f"the manifest's {contract} is your own, not the game; use `send`")
         if contract in self.others:
             raise UnknownBuild.named_by("the manifest", deployed.runtime_hash, contract)
         return next(game for game in self.games if game.contract == contract)

@@ -1,22 +1,26 @@
 """`shiftora preview` and `shiftora deploy`."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.views.deploy import show_preview
-from shiftora.cli.views.terminal import err, facts, json_option, out, plain, print_json
+from shiftora.cli.views.deploy import cost_line, show_manifest, show_preview
+from shiftora.cli.views.terminal import err, json_option, out, plain, print_json
 from shiftora.errors import BadInput
+from shiftora.evidence.document import read_json
 from shiftora.evidence.preview import Preview
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows import documents
 from shiftora.workflows.connect import find_node, is_embedded, local_node
+from shiftora.workflows.deploy.deploy import authorized
 from shiftora.workflows.deploy.deploy import deploy as run_deploy
-from shiftora.workflows.deploy.deploy import require_authorized, sources_beside
-from shiftora.workflows.deploy.preview import preview as make_preview
+from shiftora.workflows.deploy.manifests import manifest_from
+from shiftora.workflows.deploy.preview import make_plan, recipes_for, save
 from shiftora.workflows.wallets import Wallet, parse_address
 from shiftora.workflows.write.sender import Sender
 
@@ -26,32 +30,77 @@ FOLDER = Path("deployments")
 _unused_deployment = click.option("--deployment", hidden=True, expose_value=False)
 
 
+def _salt(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    digits = text.strip().lower().removeprefix("0x")
+    if not re.fullmatch("[0-9a-f]{1,64}", digits):
+        raise BadInput("--salt is up to 64 hex digits, such as 0x01")
+    return f"0x{digits:0>64}"
+
+
+def _arguments(_ctx: click.Context, _param: click.Parameter, text: str) -> dict[str, list[Any]]:
+    form = """--args is a list for each contract, such as '{"Counter": [5, "text"]}'"""
+    try:
+        arguments = read_json(text.encode(errors="surrogatepass"))
+    except BadInput as error:
+        raise BadInput(f"{form}, but {error}") from None
+    if not all(isinstance(values, list) for values in arguments.values()):
+        raise BadInput(form)
+    return arguments
+
+
 @click.command()
+@click.argument("contracts", metavar="[CONTRACT]...", nargs=-1)
+@click.option(
+    "--args",
+    "arguments",
+    default="{}",
+    callback=_arguments,
+    metavar="JSON",
+    help='Constructor arguments, as {"Name": [...]}.',
+)
+@click.option(
+    "--salt",
+    callback=_salt,
+    metavar="HEX",
+    help="Deploy through the standard CREATE2 factory, for one address on every chain.",
+)
 @options.rpc_option
 @_unused_deployment
-@options.sender_option("Who would deploy. [default on the embedded chain: dev0]")
+@options.sender_option("Who would deploy. [default on a development chain: dev0]")
 @options.out_option("FILE", "[default: deployments/preview-CHAIN.json]")
 @options.fee_options
 @json_option
 def preview(
-    rpc: str | None, sender: str | None, path: Path | None, fees: FeeChoice, as_json: bool
+    contracts: tuple[str, ...],
+    arguments: dict[str, list[Any]],
+    salt: str | None,
+    rpc: str | None,
+    sender: str | None,
+    path: Path | None,
+    fees: FeeChoice,
+    as_json: bool,
 ) -> None:
-    """Show what deploying both contracts would do. It has no signer and only reads.
+    """Show what a deployment would do. It has no signer and only reads.
 
-    With no node, it previews for an ephemeral chain.
+    A CONTRACT is a packaged name, a .vy file, or the name of one under contracts/. With none, it
+    previews both games. With no node, it previews for an ephemeral chain.
     """
+    recipes = recipes_for(contracts, arguments, salt)
     node = Node.at(rpc) if rpc else local_node() or _ephemeral()
     if sender is None and not is_embedded(node):
-        raise BadInput("pass --sender ADDRESS: the contracts' addresses depend on who deploys")
-    planned = make_preview(node, sender or parse_address("dev0"), fees)
-    path = path or FOLDER / f"preview-{planned.chain_id}.json"
-    documents.reserve(Preview, path)
-    documents.save(planned, path)
+        raise BadInput("pass --sender ADDRESS: the account that would deploy")
+    warnings: list[str] = []
+    plan = make_plan(node, sender or parse_address("dev0"), recipes, fees, warnings.append)
+    path = path or FOLDER / f"preview-{plan.preview.chain_id}.json"
+    save(plan, path)
     if as_json:
-        print_json(planned.as_json())
+        print_json(plan.preview.as_json())
     else:
-        show_preview(out, planned, node.host)
-    err.print(plain(f"Saved {path}. To deploy it: shiftora deploy {path} --authorize DIGEST"))
+        show_preview(out, plan.preview, node.host)
+    _warn(warnings + plan.cautions())
+    _say(f"Saved {path}. To deploy it: shiftora deploy {path} --authorize DIGEST")
 
 
 def _ephemeral() -> Node:
@@ -63,6 +112,12 @@ def _ephemeral() -> Node:
 @click.command()
 @click.argument("source", metavar="PREVIEW", type=options.PATH)
 @click.option("--authorize", required=True, metavar="DIGEST", help="The preview's digest.")
+@click.option(
+    "--signed",
+    type=options.PATH,
+    metavar="FILE",
+    help="The preview's transactions, signed elsewhere: in hex, one a line.",
+)
 @options.rpc_option
 @_unused_deployment
 @options.wallet_options
@@ -72,6 +127,7 @@ def _ephemeral() -> Node:
 def deploy(
     source: Path,
     authorize: str,
+    signed: Path | None,
     rpc: str | None,
     wallet: Wallet,
     path: Path | None,
@@ -79,15 +135,31 @@ def deploy(
     as_json: bool,
 ) -> None:
     """Deploy exactly what PREVIEW describes. If it is interrupted, run it again to resume."""
+    if signed and wallet.named:
+        raise BadInput("pass --signed or a signer, not both")
     planned = documents.load(Preview, source)
-    require_authorized(planned, authorize)
+    plan = authorized(planned, authorize, source)
     path = path or FOLDER / f"{planned.chain_id}.json"
     node = find_node(rpc)
-    sender = Sender(node, wallet.signer(node, planned.sender), wait, say=err.print)
-    manifest = run_deploy(sender, planned, authorize, path)
+    if planned.to_send:
+        _say(cost_line(planned))
+        _warn(plan.cautions())
+        signer = documents.load_signed(signed) if signed else wallet.signer(node, planned.sender)
+        manifest = run_deploy(
+            Sender(node, signer, wait, say=_say), planned, authorize, path, source
+        )
+    else:
+        manifest = manifest_from(node, plan, [], wait, path)
     if as_json:
-        return print_json(manifest.as_json())
-    out.print(f"Deployed on chain {manifest.chain_id}")
-    rows = [(name, f"{at.address}, block {at.block}") for name, at in manifest.contracts.items()]
-    rows += [("manifest", plain(str(path))), ("for explorers", plain(str(sources_beside(path))))]
-    return out.print(facts(rows))
+        print_json(manifest.as_json())
+    else:
+        show_manifest(out, manifest, path)
+
+
+def _say(text: str) -> None:
+    err.print(plain(text))
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        _say(f"Warning: {warning}")

@@ -1,12 +1,18 @@
 """Previews and manifests as text."""
 
+import json
+from pathlib import Path
+
 from rich.console import Console
 from rich.text import Text
 
 from shiftora.cli.views.review import fee_cap, other_fees
 from shiftora.cli.views.terminal import facts, plain
 from shiftora.evidence.cost import ether
-from shiftora.evidence.preview import MAX_INIT_CODE_SIZE, MAX_RUNTIME_SIZE, Preview
+from shiftora.evidence.creation import FACTORY
+from shiftora.evidence.manifest import Manifest
+from shiftora.evidence.preview import MAX_INIT_CODE_SIZE, MAX_RUNTIME_SIZE, Creation, Preview
+from shiftora.workflows.deploy.kept import sources_beside
 
 
 def show_preview(console: Console, preview: Preview, host: str) -> None:
@@ -17,20 +23,12 @@ def show_preview(console: Console, preview: Preview, host: str) -> None:
         ("sender", preview.sender),
         ("compiler", plain(f"{preview.compiler} ({settings})")),
     ]
+    if preview.salt:
+        rows += [("factory", FACTORY), ("salt", preview.salt)]
     console.print(facts(rows))
     for name, creation in preview.contracts.items():
-        console.print(Text(name, style="bold"))
-        rows = [
-            ("address", f"{creation.address}, from nonce {creation.nonce}"),
-            ("source hash", creation.source_hash),
-            ("init code hash", creation.init_code_hash),
-            ("runtime hash", creation.runtime_hash),
-            ("init code size", f"{creation.init_code_size:,} of {MAX_INIT_CODE_SIZE:,} bytes"),
-            ("runtime size", f"{creation.runtime_size:,} of {MAX_RUNTIME_SIZE:,} bytes"),
-            ("gas limit", f"{creation.gas_limit:,} (estimate {creation.gas:,})"),
-            ("other fees", other_fees(creation.rollup_fees)),
-        ]
-        console.print(facts(rows))
+        console.print(Text(plain(name), style="bold"))
+        console.print(facts(_creation(creation, salted=bool(preview.salt))))
     console.print(Text("In all", style="bold"))
     shortfall = Text(ether(preview.shortfall), "bold red") if preview.shortfall else "none"
     totals = [
@@ -41,3 +39,40 @@ def show_preview(console: Console, preview: Preview, host: str) -> None:
         ("digest", Text(preview.digest, "bold")),
     ]
     console.print(facts(totals))
+
+
+def _creation(creation: Creation, salted: bool) -> list[tuple[str, str]]:
+    source = "the salt" if salted else f"nonce {creation.nonce}"
+    rows = [
+        ("address", f"{creation.address}, from {source}"),
+        *(
+            ("argument", plain(f"{name} = {json.dumps(value, ensure_ascii=False)}"))
+            for name, value in creation.arguments.items()
+        ),
+        ("source hash", creation.source_hash),
+        ("init code hash", creation.init_code_hash),
+        ("runtime hash", creation.runtime_hash or "cannot be known beforehand"),
+        ("init code size", f"{creation.init_code_size:,} of {MAX_INIT_CODE_SIZE:,} bytes"),
+        ("runtime size", f"{creation.runtime_size:,} of {MAX_RUNTIME_SIZE:,} bytes"),
+    ]
+    if creation.nonce is None:
+        return [*rows, ("transaction", "none: it is already there, and will be adopted")]
+    return [
+        *rows,
+        ("gas limit", f"{creation.gas_limit:,} (estimate {creation.gas:,})"),
+        ("other fees", other_fees(creation.rollup_fees)),
+    ]
+
+
+def cost_line(preview: Preview) -> str:
+    return plain(
+        f"Deploying {' and '.join(preview.to_send)} on chain {preview.chain_id}: worst cost "
+        f"{ether(preview.worst_cost)}, at a fee cap of {fee_cap(preview.fee_cap)}"
+    )
+
+
+def show_manifest(console: Console, manifest: Manifest, path: Path) -> None:
+    console.print(f"Deployed on chain {manifest.chain_id}")
+    rows = [(name, f"{at.address}, block {at.block}") for name, at in manifest.contracts.items()]
+    rows += [("manifest", str(path)), ("for explorers", str(sources_beside(path)))]
+    console.print(facts((plain(label), plain(value)) for label, value in rows))

@@ -1,162 +1,141 @@
 """Deploying exactly what a preview describes, and nothing twice."""
 
-import json
 from pathlib import Path
-
-from eth_utils.hexadecimal import encode_hex
 
 from shiftora.builds import registry
 from shiftora.builds.build import Build
 from shiftora.errors import NotKnownYet, Refused
-from shiftora.evidence import cost
-from shiftora.evidence.creation import created_address
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.preview import Preview
-from shiftora.files import write_atomically
-from shiftora.games.registry import game_by_hash
 from shiftora.rpc import calls, snapshot
-from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Mined, follow
-from shiftora.rpc.node import Node
-from shiftora.rpc.signers import Unsigned
-from shiftora.workflows import documents
-from shiftora.workflows.deploy.preview import preflight
-from shiftora.workflows.deployment import UnknownBuild, read_state
+from shiftora.rpc.flight import Mined, follow
+from shiftora.rpc.signers import Presigned, Unsigned
+from shiftora.workflows.deploy import manifests
+from shiftora.workflows.deploy.plan import AGAIN, Plan, plan_of
+from shiftora.workflows.deploy.preflight import recheck
 from shiftora.workflows.write.journal import Journal
 from shiftora.workflows.write.sender import Sender
 
-AGAIN = "make a new preview"
+_REQUEST = "deploy "
 
 
-def require_authorized(preview: Preview, digest: str) -> None:
+def authorized(preview: Preview, digest: str, source: Path | None = None) -> Plan:
     if digest.strip().lower().removeprefix("0x") != preview.digest[2:]:
         raise Refused("--authorize is not this preview's digest; read the preview and copy it")
-    for name, creation in preview.contracts.items():
-        _build(preview, name)
-        registry.require_fresh(name)
-        if creation.address != created_address(preview.sender, creation.nonce):
-            raise Refused(f"the preview's {name} address does not follow from its nonce; {AGAIN}")
+    return plan_of(preview, source)
 
 
-def deploy(sender: Sender, preview: Preview, digest: str, out: Path) -> Manifest:
-    require_authorized(preview, digest)
-    sender.signer.require_is(preview.sender, "the preview's sender")
-    documents.reserve(Manifest, out)
+def deploy(
+    sender: Sender, preview: Preview, digest: str, out: Path, source: Path | None = None
+) -> Manifest:
+    """Each contract enters the manifest as soon as it stands. `source` is the preview's file."""
+    plan, node, signer = authorized(preview, digest, source), sender.node, sender.signer
+    signer.require_is(preview.sender, "the preview's sender")
+    if isinstance(signer, Presigned):
+        first = min(each.nonce for each in signer.transactions)
+        signer.require_exactly(plan.transactions(first).values())
     with sender.journal(preview.chain_id) as held:
-        if finished := _finished(sender.node, preview, out):
-            return finished
-        contracts = {name: _create(sender, held, preview, name) for name in preview.contracts}
-        manifest = Manifest(
-            chain_id=preview.chain_id,
-            contracts=contracts,
-            deployer=preview.sender,
-            compiler=preview.compiler,
-            preview_digest=preview.digest,
-        )
-        _finished(sender.node, preview, out)  # another deployment may have taken the path since
-        for name in preview.contracts:
-            source = json.dumps(_build(preview, name).standard_input, indent=2)
-            write_atomically(sources_beside(out) / f"{name}.json", source + "\n")
-        documents.save(manifest, out)
-        for name in preview.contracts:
+        manifest = manifests.manifest_so_far(node, plan, out)
+        for name in plan.recipes:
+            if name not in manifest.contracts:
+                try:
+                    deployed = _create(sender, held, plan, name, source)
+                except Refused as refusal:
+                    raise _with_what_is_kept(refusal, plan, manifest, out) from None
+                # Another deployment may have written to the path since.
+                manifest = manifests.manifest_so_far(node, plan, out)
+                manifest = manifests.enter(manifest, plan, name, deployed, out)
             if entry := held.find(_request(preview, name)):
-                held.remove(entry, mined_as=contracts[name].transaction_hash)
+                held.remove(entry, mined_as=manifest.contracts[name].transaction_hash)
+        _forget_overtaken(sender, held, preview.chain_id)
     return manifest
 
 
-def sources_beside(manifest: Path) -> Path:
-    """The folder with the standard-JSON inputs that an explorer verifies the source from."""
-    return manifest.with_name(f"{manifest.stem}-sources")
-
-
-def _build(preview: Preview, name: str) -> Build:
-    creation = preview.contracts[name]
-    build = registry.by_init_code_hash(creation.init_code_hash)
-    if build is None or build.name != name:
-        raise Refused(f"the preview's init code is not a packaged build of {name}; {AGAIN}")
-    if build.runtime_hash != creation.runtime_hash:
-        raise UnknownBuild.named_by("the preview", creation.runtime_hash, name)
-    return build
-
-
-def _finished(node: Node, preview: Preview, out: Path) -> Manifest | None:
-    """This deployment's manifest, if it is there already. Any other manifest is refused."""
-    if not out.exists() or documents.is_empty(out):
-        return None
-    manifest = documents.load(Manifest, out)
-    hashes = [deployed.transaction_hash or UNKNOWN_HASH for deployed in manifest.contracts.values()]
-    on_this_chain = all(node.batch(*map(calls.receipt, hashes)))
-    if manifest.preview_digest != preview.digest or not on_this_chain:
-        raise Refused(f"{out} is another deployment's manifest; choose another --out")
-    return manifest
-
-
-def _create(sender: Sender, held: Journal, preview: Preview, name: str) -> Deployed:
-    creation, request = preview.contracts[name], _request(preview, name)
-    node = sender.node
+def _create(sender: Sender, held: Journal, plan: Plan, name: str, source: Path | None) -> Deployed:
+    node, preview, creation = sender.node, plan.preview, plan.preview.contracts[name]
+    request = _request(preview, name)
     entry = held.find(request)
-    signed = entry and entry.flight.signed
-    if not signed and node.ask(calls.code(creation.address, snapshot.pin(node, preview.chain_id))):
-        sender.say(f"{name} is already at {creation.address}")
-        flight = Flight(hash=UNKNOWN_HASH, sender=preview.sender, nonce=creation.nonce)
-    else:
-        flight = sender.carry(held, request, lambda: _checked(node, preview, name))
+    if not (entry and entry.flight.signed):
+        if deployed := manifests.located(node, plan, name, sender.wait):
+            sender.say(f"{name} is already at {creation.address}")
+            return deployed
+        if name not in preview.to_send:
+            raise Refused(f"{name} is no longer at {creation.address}; {AGAIN}")
+    flight = sender.carry(held, request, lambda: _checked(sender, held, plan, name, source))
     mined = follow(node, flight, sender.wait)
-    if not isinstance(mined, Mined):
+    if not isinstance(mined, Mined) and mined.verdict != "replaced":
         raise (NotKnownYet if mined.verdict == "pending" else Refused)(
             f"{name} is {mined.verdict}: {mined.reason}; run this command again to resume",
             verdict=mined.verdict,
             transaction_hash=flight.hash,
         )
-    transaction, receipt = mined.transaction, mined.receipt
-    if (transaction["to"], transaction["input"]) != (
-        None,
-        encode_hex(_build(preview, name).init_code),
-    ):
-        raise Refused(f"another transaction took nonce {creation.nonce} from {name}; {AGAIN}")
-    if receipt["status"] != "0x1":
-        raise Refused(f"creating {name} reverted in {transaction['hash']}; {AGAIN}")
-    deployed = Deployed(
-        address=creation.address,
-        runtime_hash=creation.runtime_hash,
-        block=mined.number,
-        transaction_hash=transaction["hash"],
+    if isinstance(mined, Mined) and manifests.created(node, plan, name, mined):
+        deployed = manifests.entry(node, plan, name, mined.number, mined.transaction)
+        sender.say(f"{name} is at {creation.address}; its code is the previewed code")
+        return deployed
+    # The nonce is spent, so these bytes can never be mined.
+    took = mined.transaction if isinstance(mined, Mined) else {}
+    if entry := held.find(request):
+        held.remove(entry, mined_as=took.get("hash"))
+    if preview.salt and (deployed := manifests.located(node, plan, name, sender.wait)):
+        sender.say(f"Another transaction created {name} at {creation.address} first")
+        return deployed
+    if took.get("input") == "0x" + plan.recipes[name].calldata.hex():
+        raise Refused(f"creating {name} reverted in {took['hash']}; {AGAIN}", verdict="reverted")
+    again = "run this command again to send it anew" if preview.salt else AGAIN
+    raise Refused(
+        f"another transaction took nonce {flight.nonce} from {name}; {again}", verdict="replaced"
     )
-    _try_out(node, preview, name, mined.number)
-    sender.say(f"{name} is at {creation.address}; its code is the packaged code")
-    return deployed
 
 
-def _checked(node: Node, preview: Preview, name: str) -> Unsigned:
-    """A contract's transaction, once this one and those after it have passed the preflight."""
-    creation, cap = preview.contracts[name], preview.fee_cap
-    seen = preflight(node, preview.sender, preview.chain_id, least_nonce=creation.nonce)
-    if seen.nonce != creation.nonce:
-        raise Refused(
-            f"the sender's nonce is {seen.nonce}, not the previewed {creation.nonce}, "
-            f"so {name} would not be at {creation.address}; {AGAIN}"
-        )
-    # Once a contract stands, a new preview would deploy it a second time.
-    names = list(preview.contracts)
-    again = AGAIN if name == names[0] else "run this command again once it has fallen"
-    cost.require_fee(seen.market.going_rate, cap, again)
-    worst = 0
-    for remaining in names[names.index(name) :]:
-        limit = preview.contracts[remaining].gas_limit
-        quote = seen.quote(None, _build(preview, remaining).init_code, limit)
-        cost.require_gas(quote.estimate, limit, again)
-        worst += cost.worst_cost(limit, cap, quote.rollup_fees)
-    cost.require_funds(preview.sender, seen.balance, worst)
-    code = _build(preview, name).init_code
-    return Unsigned(preview.chain_id, creation.nonce, None, code, creation.gas_limit, cap)
+def _checked(sender: Sender, held: Journal, plan: Plan, name: str, source: Path | None) -> Unsigned:
+    """A contract's transaction, once it and those after it have passed the preflight."""
+    node, preview = sender.node, plan.preview
+    later = preview.to_send[preview.to_send.index(name) + 1 :]
+    if preview.salt:  # anyone may have created one of them since
+        block = snapshot.pin(node, preview.chain_id)
+        later = [n for n in later if not node.ask(calls.code(preview.contracts[n].address, block))]
+    for each in (name, *later):
+        _require_unedited(plan.recipes[each].build, source)
+    nonce = recheck(node, plan, [name, *later], held.settled.nonce + 1 if held.settled else 0)
+    return plan.transaction(name, nonce)
 
 
-def _try_out(node: Node, preview: Preview, name: str, created: int) -> None:
-    """Compare a contract's code byte for byte, and make a real call to it."""
-    game = game_by_hash(preview.contracts[name].runtime_hash)
-    assert game is not None
-    block = snapshot.pin(node, preview.chain_id, not_before=created)
-    read_state(node, game, preview.contracts[name].address, preview.sender, block)
+def _require_unedited(build: Build, source: Path | None) -> None:
+    """Where the source is at hand, what is shipped must be what is tested there."""
+    if build.number:
+        return registry.require_fresh(build.name)
+    folders = (Path.cwd(), *(source.resolve().parents if source else ()))
+    root = next((folder for folder in folders if (folder / build.source_path).is_file()), None)
+    for path, text in build.sources.items():
+        if root and (root / path).is_file() and (root / path).read_text("utf-8", "replace") != text:
+            raise Refused(f"{path} has changed since {build.name} was previewed; {AGAIN}")
+    return None
+
+
+def _with_what_is_kept(refusal: Refused, plan: Plan, manifest: Manifest, out: Path) -> Refused:
+    """A new preview of everything would deploy a second time what stands already."""
+    kept = [name for name in plan.recipes if name in manifest.contracts]
+    if not kept or not str(refusal).endswith(AGAIN):
+        return refusal
+    rest = (recipe.build for name, recipe in plan.recipes.items() if name not in kept)
+    names = " ".join(build.name if build.number else build.source_path for build in rest)
+    return Refused(
+        f"{refusal} of the rest (`shiftora preview {names}`) and deploy it with --out {out}, "
+        f"which keeps {' and '.join(kept)}",
+        **refusal.facts,
+    )
+
+
+def _forget_overtaken(sender: Sender, held: Journal, chain_id: int) -> None:
+    """Drop the creations of abandoned previews whose nonces are spent."""
+    if left := [entry for entry in held.entries if entry.request.startswith(_REQUEST)]:
+        block = snapshot.pin(sender.node, chain_id)
+        spent = sender.node.ask(calls.nonce(sender.signer.address, block))
+        for entry in left:
+            if entry.flight.nonce < spent:
+                held.remove(entry)
 
 
 def _request(preview: Preview, name: str) -> str:
-    return f"deploy {name} {preview.digest}"
+    return f"{_REQUEST}{name} {preview.digest}"
