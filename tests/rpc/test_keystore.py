@@ -6,7 +6,7 @@ import pytest
 from eth_account import Account
 
 from shiftora.errors import BadInput
-from shiftora.rpc.keystore import Keystore
+from shiftora.rpc.keystore import Keystore, ape_keyfile
 from tests.devnode.traffic import DEV1, DEV2
 
 
@@ -36,3 +36,9 @@ def test_a_key_that_is_not_the_stated_address_is_refused(tmp_path, damage):
     stated = damage.get("address", DEV1.address)
     with pytest.raises(BadInput, match=f"its key is not that of {stated}"):
         unlock(tmp_path / "key", **damage)
+
+
+def test_a_tilde_in_apes_folder_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("APE_DATA_FOLDER", "~/data")
+    assert ape_keyfile("me") == tmp_path / "data/accounts/me.json"

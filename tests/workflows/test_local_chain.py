@@ -23,6 +23,7 @@ def test_commands_use_a_running_chain_with_nothing_set_and_forget_it_when_it_sto
             assert shiftora("tiles", "show", "--json").json["round"] == 1
             assert shiftora("tiles", "show", "--account", "dev1", "--json").json["round"] == 0
             assert shiftora("tiles", "show", "--account", "0x" + "1" * 40).status == 0
+            assert shiftora("tiles", "show", "--account", f" 0x{'1' * 40} ").status == 0
         finally:
             process.terminate()
     assert (process.returncode, port_file().exists()) == (0, False)

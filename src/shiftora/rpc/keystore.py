@@ -10,6 +10,7 @@ from eth_utils.address import is_hex_address, to_checksum_address
 
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import read_json
+from shiftora.files import typed_path
 from shiftora.rpc.signers import Signer
 
 MAX_KEYSTORE_BYTES = 2**16
@@ -66,5 +67,5 @@ class Keystore:
 
 def ape_keyfile(alias: str) -> Path:
     """Where `ape accounts` keeps the key of an alias."""
-    folder = os.environ.get("APE_DATA_FOLDER") or Path.home() / ".ape"
-    return Path(folder) / "accounts" / f"{alias}.json"
+    folder = os.environ.get("APE_DATA_FOLDER") or "~/.ape"
+    return typed_path(folder) / "accounts" / f"{alias}.json"

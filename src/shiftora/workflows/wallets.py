@@ -18,6 +18,7 @@ _MAX_PASSWORD = 4096
 
 def parse_address(text: str) -> str:
     """An address, or a development account's label. A bad one is not repeated: it may be a key."""
+    text = text.strip()
     if labelled := _development(text):
         return labelled.address
     if not (text.startswith("0x") and is_hex_address(text)):
@@ -42,7 +43,7 @@ class Wallet:
 
     def address(self, node: Node) -> str:
         """The wallet's address, without its password where the file states it."""
-        if self.alias and is_hex_address(self.alias):
+        if self.alias and is_hex_address(self.alias.strip()):
             return parse_address(self.alias)
         file = self._file()
         return (file and file.address) or self.signer(node).address

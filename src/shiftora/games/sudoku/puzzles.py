@@ -11,6 +11,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from shiftora.errors import BadInput
+from shiftora.files import typed_path
 from shiftora.games.sudoku.conflicts import conflicts
 from shiftora.games.sudoku.grid import Grid
 from shiftora.games.sudoku.reader import Puzzle, read
@@ -91,8 +92,7 @@ def _opened(source: str | Path) -> Iterator[IO[bytes]]:
         return
     with ExitStack() as stack:
         with _naming(source):
-            # Path.expanduser raises for a name like ~$book.csv, which Excel leaves behind.
-            path = None if str(source) == "-" else Path(os.path.expanduser(source))  # noqa: PTH111
+            path = None if str(source) == "-" else typed_path(str(source))
             file: IO[bytes] = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
             if not (path and path.is_file()):
                 copy = stack.enter_context(SpooledTemporaryFile(_MIB))
