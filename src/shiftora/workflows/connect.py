@@ -69,7 +69,7 @@ def find_node(rpc: str | None) -> Node:
 def connect(rpc: str | None, manifest: Path | None) -> Deployment:
     if manifest:
         named = documents.load(Manifest, manifest)
-        return Deployment(find_node(rpc), named)
+        return Deployment(find_node(rpc), named, manifest)
     node = find_node(rpc)
     if served := _served_manifest(node):
         return Deployment(node, served)
