@@ -1,0 +1,56 @@
+"""A preview on a test network, and each way to deploy it."""
+
+import json
+
+from shiftora.evidence.preview import Preview
+from shiftora.rpc.flight import Wait
+from shiftora.rpc.node import Node
+from shiftora.workflows import documents
+from shiftora.workflows.deploy.manifests import manifest_from
+from shiftora.workflows.deploy.plan import plan_of
+from tests.support.network import WALLET
+
+
+class Previewed:
+    def __init__(self, net, *args, sender=WALLET.address, name="preview.json"):
+        self.net, self.path = net, net.folder / name
+        self.run = net.run("preview", *args, "--sender", sender, "--out", self.path)
+        assert self.run.status == 0, self.run.err
+
+    @property
+    def fields(self):
+        return json.loads(self.path.read_text())
+
+    @property
+    def plan(self):
+        return plan_of(documents.load(Preview, self.path), self.path)
+
+    @property
+    def transactions(self):
+        return self.plan.transactions()
+
+    def deploy(self, *flags):
+        signer = [] if "--signed" in flags else self.net.signer
+        command = ["deploy", self.path, "--authorize", self.fields["digest"]]
+        return self.net.run(*command, "--out", self.net.manifest, *signer, *flags)
+
+    def deployed(self, *flags):
+        run = self.deploy(*flags)
+        assert run.status == 0, run.err
+        return run.json
+
+    def refused(self, *flags):
+        """The message of a `deploy` that sends nothing."""
+        sent = self.net.broadcasts
+        run = self.deploy(*flags)
+        assert (run.status, self.net.broadcasts) == (1, sent), run.err
+        return run.err
+
+    def against(self, *hashes):
+        node = Node.at(self.net.proxy.url)
+        return manifest_from(node, self.plan, hashes, Wait(timeout=0), self.net.manifest)
+
+
+def journal_entries(home):
+    journals = (json.loads(path.read_text()) for path in home.glob("journal/*.json"))
+    return [entry for journal in journals for entry in journal["entries"]]
