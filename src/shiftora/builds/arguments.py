@@ -51,7 +51,7 @@ def _value(type_: ABIType, value: Any, quoted: bool) -> Any:
         if len(types) != len(value):
             raise ValueError(f"it takes {plural(len(types), 'item')}, not {len(value)}")
         return tuple(_value(each, item, quoted) for each, item in zip(types, value, strict=True))
-    name = type_.to_type_str()
+    name: str = type_.to_type_str()  # type: ignore[no-untyped-call]
     base = name.rstrip("0123456789")
     if isinstance(value, str):
         bare = re.sub(r"""(?s)^(["'])(.*)\1$""", r"\2", value) if quoted else value

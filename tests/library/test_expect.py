@@ -1,0 +1,109 @@
+"""`expect`, `assert_receipt` and `build`, on web3.py's contracts and receipts."""
+
+import pytest
+from web3 import Web3
+
+import shiftora
+from tests.support.anvil import anvil
+from tests.support.project import compiled
+
+
+@pytest.fixture(scope="module")
+def w3():
+    with anvil() as url:
+        w3 = Web3(Web3.HTTPProvider(url))
+        w3.eth.default_account = w3.eth.accounts[0]
+        yield w3
+
+
+def sent(w3, call):
+    return w3.eth.wait_for_transaction_receipt(call.transact(), poll_latency=0.01)
+
+
+def deployed(w3, factory, *args):
+    address = sent(w3, w3.eth.contract(**factory).constructor(*args)).contractAddress
+    return w3.eth.contract(address, abi=factory["abi"])
+
+
+@pytest.fixture
+def counter(w3):
+    return deployed(w3, compiled("Counter"), 5)
+
+
+def test_exact_log_passes_and_a_wrong_field_is_named(w3, counter):
+    me, receipt = w3.eth.default_account, sent(w3, counter.functions.add(2))
+    shiftora.assert_receipt(receipt, shiftora.expect(counter, "Counted", by=me, count=7))
+    with pytest.raises(AssertionError) as failed:
+        shiftora.assert_receipt(receipt, shiftora.expect(counter, "Counted", by=me, count=8))
+    assert str(failed.value).splitlines()[3:] == ["  count: 8 predicted, 7 actual"]
+
+
+def test_same_event_from_another_contract_fails(w3, counter):
+    twin = deployed(w3, compiled("Counter"), 5)
+    expected = shiftora.expect(twin, "Counted", by=w3.eth.default_account, count=7)
+    with pytest.raises(AssertionError, match=f'the emitter: "{twin.address}" predicted'):
+        shiftora.assert_receipt(sent(w3, counter.functions.add(2)), expected)
+
+
+@pytest.mark.parametrize(
+    ("event", "fields", "named"),
+    [
+        ("Counted", {"count": 7}, "by is missing"),
+        ("Counted", {"by": "0x" + "1" * 40, "count": 7, "total": 7}, "it has no total"),
+        ("Counted", {"by": 3, "count": 7}, r"by \(address\)"),
+        ("Counted", {"by": "0x" + "1" * 40, "count": -1}, r"count \(uint256\)"),
+        ("Count", {}, r"no event called 'Count'; it has Counted\(address,uint256\)"),
+    ],
+)
+def test_every_field_is_required_and_must_fit(counter, event, fields, named):
+    with pytest.raises(shiftora.BadInput, match=named):
+        shiftora.expect(counter, event, **fields)
+
+
+def test_list_is_every_log_of_the_receipt_in_order(w3):
+    me = w3.eth.default_account
+    token = deployed(w3, compiled("Token"), "Token", "TOK", 100)
+    vault = deployed(w3, compiled("Vault"), token.address)
+    sent(w3, token.functions.approve(vault.address, 2**256 - 1))
+    receipt = sent(w3, vault.functions.deposit(30))
+    logs = [
+        shiftora.expect(token, "Transfer", sender=me, receiver=vault, value=30),
+        shiftora.expect(vault, "Deposited", account=me, amount=30),
+    ]
+    shiftora.assert_receipt(receipt, logs)
+    for wrong, named in (
+        (logs[::-1], "not the predicted one"),
+        (logs[1], "2 events, not 1"),
+        ([], "2 events, not 0"),
+    ):
+        with pytest.raises(AssertionError, match=named):
+            shiftora.assert_receipt(receipt, wrong)
+
+
+def test_indexed_text_and_structs_are_encoded_and_text_stays_text(w3):
+    notes = deployed(w3, compiled("Notes"))
+    moved = shiftora.expect(notes, "Moved", points=[(-1, '"a"')], offset=2)
+    shiftora.assert_receipt(sent(w3, notes.functions.move([(-1, '"a"')], 2)), moved)
+    receipt = sent(w3, notes.functions["note(string,string)"]("\x1b[2J\x9b", "news"))
+    shiftora.assert_receipt(
+        receipt, shiftora.expect(notes, "Noted", topic="news", text="\x1b[2J\x9b")
+    )
+    with pytest.raises(AssertionError) as failed:
+        shiftora.assert_receipt(receipt, shiftora.expect(notes, "Noted", topic="news", text=""))
+    assert str(failed.value).replace("\n", "").isprintable()
+
+
+def test_reverted_receipt_fails_even_when_no_log_is_expected():
+    with pytest.raises(AssertionError, match="reverted"):
+        shiftora.assert_receipt({"status": "0x0", "logs": []}, [])
+
+
+def test_outside_suite_deploys_a_packaged_build_and_predicts_on_it(w3, counter):
+    tiles = shiftora.build("ShiftoraTiles")
+    contract = deployed(w3, {"abi": tiles.abi, "bytecode": tiles.init_code})
+    expected = shiftora.predict(contract, w3.eth.default_account, "reset")
+    shiftora.assert_receipt(sent(w3, contract.functions.reset()), [expected])
+    with pytest.raises(shiftora.BadInput, match="there are ShiftoraTiles, Sudoku"):
+        shiftora.build("Chess")
+    with pytest.raises(shiftora.BadInput, match="`expect` takes any contract"):
+        shiftora.predict(counter, w3.eth.default_account, "add", 1)

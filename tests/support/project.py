@@ -1,0 +1,19 @@
+"""Contracts that are no game, as a user's own project has them."""
+
+from functools import cache
+from pathlib import Path
+
+import vyper
+from vyper.compiler.input_bundle import FilesystemInputBundle
+
+from tests.support.programs import ROOT
+
+CONTRACTS = ROOT / "tests/fixtures/project/contracts"
+
+
+@cache
+def compiled(name):
+    """Its `abi` and `bytecode`, as web3.py takes them."""
+    source = (CONTRACTS / f"{name}.vy").read_text()
+    installed = FilesystemInputBundle([Path(vyper.__file__).parents[1]])
+    return vyper.compile_code(source, input_bundle=installed, output_formats=["abi", "bytecode"])
