@@ -43,8 +43,7 @@ def test_commands_run(page, tmp_path):
     for program in ("curl", "jq"):
         if f"{program} " in script and not shutil.which(program):
             unavailable(f"{program} is not installed")
-    if "cast " in script:
-        folders.append(foundry("cast").parent)
+    folders += [foundry(program).parent for program in ("cast", "anvil") if program in script]
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
     (tmp_path / "src").symlink_to(ROOT / "src")
     where = {"cwd": tmp_path, "env": os.environ | {"PATH": path}}

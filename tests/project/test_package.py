@@ -1,13 +1,19 @@
 """The package as a stranger gets it: in a new environment, far from the checkout."""
 
+import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
+from shiftora.workflows.local_chain import serving
 from tests.support.programs import ROOT, unavailable
+from tests.support.project import CONTRACTS
 
 pytestmark = pytest.mark.xdist_group("package")
 
@@ -61,6 +67,49 @@ def test_wheel_has_what_every_command_imports(programs):
         "print(__import__('shiftora').predict.__name__)"
     )
     assert run(programs / "python", "-I", "-c", script) == "predict\n"
+
+
+def test_wheel_deploys_sends_to_and_verifies_a_project_of_its_users(programs, tmp_path):
+    shutil.copytree(CONTRACTS, tmp_path / "contracts")
+    (tmp_path / "bin").mkdir()
+    alone = {"PATH": str(tmp_path / "bin"), "SHIFTORA_HOME": os.environ["SHIFTORA_HOME"]}
+
+    def attempt(*args):
+        command = [programs / "shiftora", *args, "--json"]
+        return subprocess.run(command, cwd=tmp_path, env=alone, capture_output=True, text=True)
+
+    def shiftora(*args):
+        done = attempt(*args)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    assert "pip install vyper" in attempt("preview", "contracts/Token.vy").stderr
+    (tmp_path / "bin/vyper").symlink_to(Path(sys.executable).with_name("vyper"))
+    with serving(0) as (port, _):
+        alone["SHIFTORA_RPC"] = f"http://127.0.0.1:{port}"
+        token = shiftora("preview", "contracts/Token.vy", "--args", '{"Token": ["T", "T", 100]}')
+        args = {"Token": ["T", "T", 100], "Vault": [token["contracts"]["Token"]["address"]]}
+        files = ("contracts/Token.vy", "contracts/Vault.vy")
+        digest = shiftora("preview", *files, "--args", json.dumps(args), "--out", "preview.json")[
+            "digest"
+        ]
+        manifest = shiftora("deploy", "preview.json", "--authorize", digest, "--out", "mine.json")
+
+        shutil.rmtree(tmp_path / "contracts")
+        (tmp_path / "bin/vyper").unlink()
+        alone["SHIFTORA_DEPLOYMENT"] = "mine.json"
+        assert "insufficient allowance" in attempt("send", "Vault", "deposit", "30", "--yes").stderr
+        vault = manifest["contracts"]["Vault"]["address"]
+        shiftora("send", "Token", "approve", vault, "40", "--yes", "--out", "records/1.json")
+        sent = shiftora("send", "Vault", "deposit", "30", "--yes", "--out", "records/2.json")
+        assert [event["name"] for event in sent["actual_events"]] == [
+            "Approval",
+            "Transfer",
+            "Deposited",
+        ]
+        assert len(shiftora("verify", "mine.json", "records", "--strict")["results"]) == 3
+    stored = "".join(path.read_text() for path in tmp_path.rglob("*.json"))
+    assert not [place for place in (tmp_path, sys.prefix, "site-packages") if str(place) in stored]
 
 
 def test_install_from_a_git_url_rehearses(programs, tmp_path):

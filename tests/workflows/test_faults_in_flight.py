@@ -151,10 +151,13 @@ def test_send_that_the_node_rejects_frees_the_wallet(playing):
 
 
 def test_send_that_lands_despite_a_rejection_is_found_by_the_rerun(playing):
+    lagging = result(hex(playing.nonce()))
+    playing.proxy.on("eth_getTransactionCount", lambda *_: lagging)
     playing.proxy.on("eth_sendRawTransaction", lambda _, go: (go(), error("underpriced"))[1])
     playing.proxy.on("eth_getTransactionByHash", lambda *_: result(None), times=1)
     hash_ = playing.write("tiles", "reset").json["transaction_hash"]
     until(lambda: playing.rpc("eth_getTransactionReceipt", hash_))
+    playing.proxy.heal()
     again = playing.write("tiles", "reset").json
     assert (again["verdict"], again["transaction_hash"], len(playing.broadcasts)) == (
         "matched",
@@ -163,14 +166,31 @@ def test_send_that_lands_despite_a_rejection_is_found_by_the_rerun(playing):
     )
 
 
-def test_unknown_rejection_is_the_reason_for_pending(playing):
-    playing.proxy.on("eth_sendRawTransaction", lambda *_: error("sender is not on the list"))
-    assert playing.write(*SLIDE, "--timeout", 0).json["reason"].endswith("is not on the list")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "transaction gas price below minimum: gas tip cap 1000000000, minimum needed 25000000000",
+        "sender is not on the list",
+        "交易被拒绝",
+    ],
+)
+def test_refusal_in_any_words_is_told_as_one_and_a_rerun_signs_afresh(playing, words):
+    nonce = playing.nonce()
+    playing.proxy.on("eth_sendRawTransaction", lambda *_: error(words), times=1)
+    run = playing.write(*SLIDE)
+    assert (run.status, words in run.err, "--tip" in run.err) == (1, True, True)
+    assert playing.write(*SLIDE, "--tip", 25).json["verdict"] == "matched"
+    assert (len(set(playing.broadcasts)), playing.nonce()) == (2, nonce + 1)
+
+
+def test_node_that_has_it_but_does_not_show_it_yet_has_not_refused(playing):
+    playing.proxy.on("eth_sendRawTransaction", lambda *_: error("already known"))
+    assert playing.write(*SLIDE, "--timeout", 0).json["verdict"] == "pending"
 
 
 def test_interrupt_while_sending_is_pending(playing, monkeypatch):
     monkeypatch.setattr(
-        "shiftora.workflows.write.sender.send", lambda *_: signal.default_int_handler(2, None)
+        "shiftora.workflows.write.sender.send", lambda *_, **__: signal.default_int_handler(2, None)
     )
     run = playing.write(*SLIDE)
     assert (run.status, run.json["verdict"], len(run.json["transaction_hash"])) == (

@@ -6,23 +6,30 @@ import json
 import logging
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from shiftora.errors import ShiftoraError
 from shiftora.games import GAMES
+from shiftora.text import plain
 
 Table = dict[str, tuple[str, str]]
 """For each command: where it is under `commands/`, as `module:name`, and its summary."""
 
 COMMANDS: Table = {
     "rehearse": ("rehearse:rehearse", "Run the whole job on an ephemeral chain."),
-    "chain": ("chain:chain", "Serve the embedded chain as JSON-RPC on loopback."),
+    "chain": ("chain:chain", "Serve a local chain, with both games deployed."),
     "preview": ("deploy:preview", "Show what a deployment would do; broadcasts nothing."),
     "deploy": ("deploy:deploy", "Deploy exactly what a preview describes."),
+    "send": ("send:send", "Write to any contract of a manifest."),
+    "export": ("export:export", "Write unsigned transactions for another signer."),
     "submit": ("submit:submit", "Recheck, sign, send and verify a saved review."),
-    "verify": ("verify:verify", "Check a record, a manifest or a transaction."),
+    "speed-up": ("rescue:speed_up", "Raise the fee of a pending transaction."),
+    "cancel": ("rescue:cancel", "Replace a pending transaction with an empty one."),
+    "verify": ("verify:verify", "Check records, manifests, previews or transactions."),
     "history": ("history:history", "Replay a wallet's events against the rules."),
     "serve": ("serve:serve", "Serve the page and the REST API on loopback."),
 }
@@ -100,19 +107,23 @@ class Reporting(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         self._as_json = "--json" in args  # known even if the other arguments are refused
-        return super().parse_args(ctx, args)
+        with self._reporting(ctx):
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # a closed input is an empty one
-        try:
+        with self._reporting(ctx):
             return super().invoke(ctx)
+
+    @contextmanager
+    def _reporting(self, ctx: click.Context) -> Iterator[None]:
+        try:
+            yield
         except click.UsageError as error:
-            error.message = _without_urls(error.message)
+            error.message = plain(_without_urls(error.message))
             self._print_json(error.format_message(), {})
             raise
         except ShiftoraError as error:
-            from shiftora.cli.views.terminal import plain
-
             message = _without_urls(str(error))
             click.echo(f"error: {plain(message)}", err=True)
             self._print_json(message, error.facts)

@@ -19,6 +19,10 @@ _STORED = "stored"
 T = TypeVar("T")
 
 
+class NewerVersion(BadInput):
+    """A later release wrote the document."""
+
+
 def _wei(value: object) -> object:
     return int(value) if isinstance(value, str) and value.isascii() and value.isdigit() else value
 
@@ -135,7 +139,7 @@ class Document(Part):
         if type(version) is not int or version < 1:
             raise BadInput('its "version" is not a positive integer')
         if version > cls.VERSION:
-            raise BadInput(
+            raise NewerVersion(
                 f"it is a version {version} {cls.KIND}, and this Shiftora reads up to version "
                 f"{cls.VERSION}; upgrade Shiftora"
             )

@@ -3,13 +3,15 @@
 import re
 import time
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pydantic
+from eth_utils.hexadecimal import decode_hex
 
 from shiftora.errors import NotKnownYet, Refused
-from shiftora.evidence.document import Address, Count, Hash, Hex, Part
+from shiftora.evidence.document import Address, Count, Hash, Hex, Part, added_later, hash_of
 from shiftora.evidence.verdict import Finding
 from shiftora.rpc import calls
 from shiftora.rpc.calls import Json
@@ -18,18 +20,25 @@ from shiftora.rpc.node import Node, NodeError
 UNKNOWN_HASH = "0x" + "0" * 64
 """For a flight that is known only by its sender and nonce."""
 
-_REJECTED = re.compile(
-    r"^(?!.*replace).*(insufficient|underpriced|fee|intrinsic|gas limit|gas too|chain.?id"
-    r"|invalid sender|not supported|not allowed|does not exist|method not found)",
-    re.IGNORECASE,
+_HAS_IT = re.compile(
+    r"already (known|imported|exists|in|seen)|known transaction|alreadyknown", re.IGNORECASE
 )
-"""Answers that rule out a transaction. One about a replacement only says the nonce is contested."""
+"""Behind a load balancer, the node that says this may not be the one that is asked next."""
 _PRUNED = re.compile(r"missing trie node|historical|prun|archive|out ?of ?range", re.IGNORECASE)
 
 
 class Sighting(Part):
     block: Count
     block_hash: Hash
+
+
+class Version(Part):
+    """A transaction that was signed for a flight's nonce, to speed it up or to cancel it."""
+
+    model_config = pydantic.ConfigDict(frozen=False)
+
+    hash: Hash
+    signed: Hex | None
 
 
 class Flight(Part):
@@ -43,6 +52,26 @@ class Flight(Part):
     signed: Hex | None = None
     """The bytes to send again if the node drops them."""
     seen: Sighting | None = None
+    later: list[Version] = added_later([])
+    """Any version may be the one that is mined."""
+
+    @property
+    def hashes(self) -> list[str]:
+        return [self.hash, *(version.hash for version in self.later)]
+
+    @property
+    def newest(self) -> str | None:
+        """The signed bytes of the last version that the node has not rejected."""
+        versions = [self.signed, *(version.signed for version in self.later)]
+        return next(filter(None, reversed(versions)), None)
+
+    @property
+    def newest_hash(self) -> str:
+        return hash_of(decode_hex(self.newest)) if self.newest else self.hash
+
+    def reject(self) -> None:
+        """Forget the newest version's bytes, so that it is still looked for but not sent again."""
+        next((each for each in reversed(self.later) if each.signed), self).signed = None
 
 
 @dataclass(frozen=True)
@@ -68,19 +97,37 @@ class Rejected(Refused):
     """The node does not hold the transaction and will not take it."""
 
 
-def send(node: Node, flight: Flight) -> str | None:
-    """Broadcast, and return what went wrong. That mostly leaves open whether it arrived."""
-    assert flight.signed is not None
+def send(node: Node, flight: Flight, replacing: bool = False) -> str | None:
+    """Broadcast the newest version, and return what went wrong if it may yet have arrived.
+
+    Nodes word a refusal in many ways, so what counts is whether they then know the transaction,
+    or another with its nonce. When `replacing`, it is no news that they know another.
+    """
+    assert flight.newest is not None
     try:
-        node.ask(calls.send(flight.signed))
+        node.ask(calls.send(flight.newest))
     except NotKnownYet as error:
         return str(error)
     except NodeError as error:
-        if _REJECTED.search(error.said) and not node.ask(calls.transaction(flight.hash)):
-            said = f"the node rejected the transaction: {error.said}"
-            raise Rejected(said, transaction_hash=flight.hash) from None
-        return str(error)
+        if _HAS_IT.search(error.said) or _knows_of(node, flight, replacing):
+            return str(error)
+        raise Rejected(
+            f"the node rejected the transaction: {error.said}; if that is about its fees, try "
+            "again with a higher --tip or --max-fee",
+            transaction_hash=flight.newest_hash,
+        ) from None
     return None
+
+
+def _knows_of(node: Node, flight: Flight, replacing: bool) -> bool:
+    """A node that takes no questions either has not taken the transaction."""
+    with suppress(NodeError):
+        block = node.ask(calls.head()).number if replacing else None
+        known, nonce = node.batch(
+            calls.transaction(flight.newest_hash), calls.nonce(str(flight.sender), block)
+        )
+        return bool(known or nonce > flight.nonce)
+    return False
 
 
 def follow(node: Node, flight: Flight, wait: Wait) -> Mined | Finding:
@@ -102,15 +149,18 @@ def follow(node: Node, flight: Flight, wait: Wait) -> Mined | Finding:
 
 
 def _look(node: Node, flight: Flight, confirmations: int) -> Mined | Finding:
-    head, receipt, known = node.batch(
-        calls.head(), calls.receipt(flight.hash), calls.transaction(flight.hash)
+    hashes = flight.hashes
+    head, *answers = node.batch(
+        calls.head(), *map(calls.receipt, hashes), *map(calls.transaction, hashes)
     )
+    receipt = next(filter(None, answers[: len(hashes)]), None)
+    known = next(filter(None, answers[len(hashes) :]), None)
     if known:  # a wallet may have chosen another nonce, or sent through a relayer
         flight.sender, flight.nonce = known["from"], int(known["nonce"], 16)
     if receipt is None and flight.seen and flight.seen.block <= head.number:
         # Nodes stop indexing old transactions by hash, yet still serve their blocks.
         receipts = node.ask(calls.block_receipts(flight.seen.block).optional()) or []
-        receipt = next((each for each in receipts if each["transactionHash"] == flight.hash), None)
+        receipt = next((each for each in receipts if each["transactionHash"] in hashes), None)
     found = _by_receipt(node, flight, receipt, head.number) or _by_nonce(node, flight, head.number)
     if isinstance(found, Mined) and found.confirmations < confirmations:
         return Finding("pending", f"it has {found.confirmations} of {confirmations} confirmations")
@@ -120,7 +170,7 @@ def _look(node: Node, flight: Flight, confirmations: int) -> Mined | Finding:
         due = head.number - seen.block + 1 >= confirmations
         if due and node.ask(calls.block_hash(seen.block)) != seen.block_hash:
             return Finding("reorged", f"block {seen.block} held it, but left the chain")
-    elif flight.signed and not known and (trouble := send(node, flight)):
+    elif flight.newest and not known and (trouble := send(node, flight)):
         return Finding("pending", trouble)
     return Finding("pending", "it is not mined yet" if known else "the node has not seen it")
 
@@ -145,7 +195,7 @@ def _by_nonce(node: Node, flight: Flight, head: int) -> Mined | Finding | None:
         number = _block_that_took(node, sender, flight.nonce, head)
     except (NodeError, NotKnownYet) as error:
         pruned = _PRUNED.search(str(error))
-        if not pruned or flight.seen or node.ask(calls.transaction(flight.hash)):
+        if not pruned or flight.seen or any(node.batch(*map(calls.transaction, flight.hashes))):
             raise
         return Finding("replaced", "another transaction took the nonce, too long ago to find it")
     transactions = node.ask(calls.block(number))["transactions"]

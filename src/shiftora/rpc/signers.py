@@ -34,9 +34,10 @@ class Unsigned:
     def inside(cls, signed: bytes) -> Self:
         """What some signed bytes say. Refuses a transaction that Shiftora could not have made."""
         kind = LEGACY if signed[0] >= 0xC0 else hex(signed[0])
+        items = rlp.decode(signed[kind != LEGACY :])
         if kind not in (LEGACY, _DYNAMIC_FEE):
             raise Refused(f"the signed transaction's type is {int(kind, 16)}, not 0 or 2")
-        raw = dict(zip(TRANSACTIONS[kind], rlp.decode(signed[kind != LEGACY :]), strict=True))
+        raw = dict(zip(TRANSACTIONS[kind], items, strict=True))
         number = {name: int.from_bytes(item) for name, item in raw.items() if name != "accessList"}
         if surplus := [name for name in ("value", "accessList") if raw.get(name)]:
             raise Refused(f"the signed transaction has a {surplus[0]}, and the reviewed one none")

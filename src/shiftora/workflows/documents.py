@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -68,6 +68,14 @@ def reserve(kind: type[Document], path: Path) -> None:
         same_kind = False
     if not same_kind:
         raise Refused(f"{path} exists and is not a {kind.KIND}; choose another --out")
+
+
+def reserve_export(path: Path) -> None:
+    """An export may take the place of an earlier export, but of no other file."""
+    with suppress(BadInput):
+        if not path.exists() or is_empty(path) or "transactions" in read_fields(path):
+            return
+    raise Refused(f"{path} exists and is not an export; choose another --out")
 
 
 def is_empty(path: Path) -> bool:

@@ -78,7 +78,7 @@ def _reserve(folder: Path) -> None:
 class _Player:
     def __init__(self, deployment: Deployment, sender: Sender, folder: Path) -> None:
         self.deployment, self._folder, self._writes = deployment, folder, 0
-        self._writer = Writer(sender, approve=lambda _: None)
+        self._writer = Writer(sender, approve=lambda *_: None)
 
     def play(self, cues: Iterable[Cue]) -> Iterator[Scene]:
         stale: list[tuple[str, Review]] = []

@@ -1,5 +1,6 @@
 """The commands that every game has: `show`, and one for each intent that takes only numbers."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -42,4 +43,16 @@ def _command(intent: type[Intent]) -> click.Command | None:
         click.Argument([name], type=click.IntRange(each["minimum"], each.get("maximum", 2**64 - 1)))
         for name, each in fields.items()
     ]
-    return click.command(intent.__name__.lower(), params=arguments, help=intent.__doc__)(write)
+    cls = _TakingCellNames if {"row", "column"} <= fields.keys() else click.Command
+    return click.command(intent.__name__.lower(), cls, params=arguments, help=intent.__doc__)(write)
+
+
+class _TakingCellNames(click.Command):
+    """Reads `r5c3` and `r5c3=7`, as puzzle books write them, as separate numbers."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = (re.fullmatch(r"(?i)r(\d+)c(\d+)(?:=(\d+))?", arg) for arg in args)
+        pieces = (cell.groups() if cell else [arg] for cell, arg in zip(named, args, strict=True))
+        return super().parse_args(
+            ctx, [each for some in pieces for each in some if each is not None]
+        )

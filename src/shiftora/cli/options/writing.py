@@ -6,25 +6,42 @@ from pathlib import Path
 from typing import Any
 
 import click
+from rich.console import Console
 
 from shiftora.cli.options import network as options
 from shiftora.cli.views.outcome import report
 from shiftora.cli.views.review import show_review
-from shiftora.cli.views.terminal import confirm, err, json_option, out, plain, print_json
-from shiftora.errors import Refused
+from shiftora.cli.views.terminal import confirm, err, json_option, out, print_json, say
+from shiftora.errors import BadInput, Refused
 from shiftora.evidence.record import Record
-from shiftora.evidence.review import Review
-from shiftora.games.game import Intent
+from shiftora.evidence.review import LIFETIME, MAX_LIFETIME, AnyReview, Review
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
+from shiftora.rpc.node import Node
+from shiftora.rpc.signers import Signatory
 from shiftora.workflows import documents
 from shiftora.workflows.connect import connect
 from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.verify.outcome import Outcome
 from shiftora.workflows.wallets import Wallet
-from shiftora.workflows.write.review import review
+from shiftora.workflows.write.review import ReviewChoices, Wanted, review
 from shiftora.workflows.write.sender import Sender
 from shiftora.workflows.write.workflow import Writer
+
+signed_option = click.option(
+    "--signed",
+    type=options.PATH,
+    metavar="FILE",
+    help="Transactions that were signed elsewhere, in hex, one a line. It takes the key's place.",
+)
+
+
+def choose_signer(
+    node: Node, wallet: Wallet, signed: Path | None, account: str | None
+) -> Signatory:
+    if signed and wallet.named:
+        raise BadInput("--signed needs no key; pass it, or --account or --keystore, not both")
+    return documents.load_signed(signed) if signed else wallet.signer(node, account)
 
 
 @dataclass(frozen=True)
@@ -35,22 +52,34 @@ class Dialogue:
     path: Path | None
     as_json: bool
 
+    @property
+    def console(self) -> Console:
+        return err if self.as_json else out
+
     def writer(self, sender: Sender, fees: FeeChoice) -> Writer:
-        approve = functools.partial(self._approve, sender.node.host)
+        def approve(reviewed: AnyReview, warnings: list[str]) -> None:
+            show_review(self.console, reviewed, sender.node.host, warnings)
+            self.ask()
+
         return Writer(sender, approve, self._deliver, fees)
 
-    def _approve(self, host: str, reviewed: Review) -> None:
-        show_review(err if self.as_json else out, reviewed, host)
+    def ask(self) -> None:
         if not (self.yes or confirm("Sign and send?")):
             raise Refused("not approved, so nothing was sent; --yes approves without asking")
 
+    def report(self, outcome: Outcome) -> None:
+        report(outcome, self.path, self.as_json)
+
     def _deliver(self, outcome: Outcome, last: bool) -> None:
-        if not outcome.settled:
-            err.print("Run the same command again to resume; it will sign nothing new.")
         if last:
-            report(outcome, self.path, self.as_json)
+            self.report(outcome)
         else:
-            report(outcome, None, as_json=False, console=err if self.as_json else out)
+            report(outcome, None, as_json=False, console=self.console)
+        if not outcome.settled:
+            say("Run the same command again to resume; it will sign nothing new.")
+            say(
+                "If it is stuck, `shiftora speed-up` raises its fee and `shiftora cancel` drops it."
+            )
 
 
 @dataclass(frozen=True)
@@ -59,38 +88,50 @@ class WriteFlags:
     manifest: Path | None
     wallet: Wallet
     sender: str | None
+    valid_for: int | None
     fees: FeeChoice
     wait: Wait
     dialogue: Dialogue
+
+    @functools.cached_property
+    def deployment(self) -> Deployment:
+        return connect(self.rpc, self.manifest)
 
     @property
     def only_reviews(self) -> bool:
         return bool(self.sender and self.dialogue.path and not self.wallet.named)
 
-    def write(self, intent: Intent) -> None:
+    def write(self, wanted: Wanted) -> None:
         path = self.dialogue.path
         if self.sender and path and self.only_reviews:
-            documents.reserve(Review, path)
-            self._save(connect(self.rpc, self.manifest), self.sender, intent, path)
+            self._save(self.sender, wanted, path)
             return
+        if self.valid_for:
+            raise BadInput(
+                "--valid-for is for a saved review: pass --sender and --out, and no signer"
+            )
         if path:
             documents.reserve(Record, path)
-        deployment = connect(self.rpc, self.manifest)
         # The password comes first, so that typing it takes none of a review's time.
-        signer = self.wallet.signer(deployment.node, self.sender)
+        signer = self.wallet.signer(self.deployment.node, self.sender)
         signer.require_is(self.sender or signer.address, "--sender")
-        sender = Sender(deployment.node, signer, self.wait, say=err.print)
-        outcome = self.dialogue.writer(sender, self.fees).write(deployment, intent)
+        sender = Sender(self.deployment.node, signer, self.wait, say=say)
+        outcome = self.dialogue.writer(sender, self.fees).write(self.deployment, wanted)
         click.get_current_context().exit(outcome.exit_status)
 
-    def _save(self, deployment: Deployment, account: str, intent: Intent, path: Path) -> None:
-        reviewed = review(deployment, account, intent, self.fees)
+    def _save(self, account: str, wanted: Wanted, path: Path) -> None:
+        documents.reserve(Review, path)
+        choices = ReviewChoices(
+            self.fees, self.valid_for or LIFETIME, lambda it: say(f"Warning: {it}")
+        )
+        reviewed = review(self.deployment, account, wanted, choices)
         documents.save(reviewed, path)
         if self.dialogue.as_json:
-            print_json({"verdict": None, "transaction_hash": None, "review": reviewed.as_json()})
+            unsent = {"verdict": None, "transaction_hash": None, "review": reviewed.as_json()}
+            print_json(unsent | {"predicted_by": reviewed.predicted_by})
         else:
-            show_review(out, reviewed, deployment.node.host)
-        err.print(plain(f"Nothing was sent. To send it: shiftora submit {path}"))
+            show_review(out, reviewed, self.deployment.node.host)
+        say(f"Nothing was sent. To send it: shiftora submit {path}")
 
 
 def write_options(command: options.Command) -> options.Command:
@@ -101,13 +142,20 @@ def write_options(command: options.Command) -> options.Command:
     @options.wallet_options
     @options.sender_option("With --out and no signer, only save a review for this wallet.")
     @options.out_option("FILE", "Where the record goes, or the review if it is only saved.")
+    @click.option(
+        "--valid-for",
+        type=click.IntRange(1, MAX_LIFETIME),
+        metavar="SECONDS",
+        help=f"How long a saved review lasts, up to a week. [default: {LIFETIME}]",
+    )
     @options.yes_option
     @options.fee_options
     @options.wait_options(Wait.timeout)
     @json_option
     @functools.wraps(command)
     def run(yes: bool, path: Path | None, as_json: bool, **rest: Any) -> None:
-        given = {n: rest.pop(n) for n in ("rpc", "manifest", "wallet", "sender", "fees", "wait")}
+        names = ("rpc", "manifest", "wallet", "sender", "valid_for", "fees", "wait")
+        given = {name: rest.pop(name) for name in names}
         command(WriteFlags(**given, dialogue=Dialogue(yes, path, as_json)), **rest)
 
     return run

@@ -1,15 +1,17 @@
 """Reviews as text."""
 
 import time
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.text import Text
 
 from shiftora.cli.views.terminal import facts, side_by_side
 from shiftora.evidence.cost import FeeCap, RollupFees, ether, gwei
-from shiftora.evidence.review import Prediction, Review
+from shiftora.evidence.review import AnyReview, Prediction, Review
 from shiftora.games.game import State
-from shiftora.workflows import predictions
+from shiftora.text import plain
+from shiftora.workflows import predictions, simulations
 
 
 def show_boards(console: Console, prediction: Prediction) -> None:
@@ -23,25 +25,42 @@ def show_boards(console: Console, prediction: Prediction) -> None:
     )
 
 
-def show_review(console: Console, review: Review, host: str) -> None:
-    console.print(Text(f"Review: {predictions.title(review)}", style="bold"))
-    show_boards(console, review)
+def title_of(review: AnyReview) -> str:
+    return predictions.title(review) if isinstance(review, Review) else simulations.describe(review)
+
+
+def show_review(
+    console: Console, review: AnyReview, host: str, warnings: Sequence[str] = ()
+) -> None:
+    console.print(Text(f"Review: {plain(title_of(review))}", style="bold"))
+    if isinstance(review, Review):
+        show_boards(console, review)
+        name, predicted = predictions.game_of(review).contract, []
+        warnings = [*predictions.warnings(review), *warnings]
+    else:
+        name = review.name
+        events = [simulations.event_text(review, log) for log in review.events] or ["none"]
+        predicted = [
+            ("predicted by", f"simulation: {review.caveat}"),
+            *(("event", each) for each in events),
+        ]
     rows = [
+        *predicted,
         ("wallet", f"{review.account}, nonce {review.nonce}"),
         ("network", f"chain {review.chain_id} at {host}, read at block {review.block}"),
-        ("contract", f"{predictions.game_of(review).contract} at {review.contract}"),
+        ("contract", f"{name} at {review.contract}"),
         ("code hash", review.runtime_hash),
         ("gas limit", f"{review.gas_limit:,} (estimate {review.gas_estimate:,})"),
         ("fee cap", fee_cap(review.fee_cap)),
         ("other fees", other_fees(review.rollup_fees)),
         ("worst cost", ether(review.worst_cost)),
-        ("expires", f"in {max(review.expires_at - int(time.time()), 0)} s"),
+        ("expires", f"in {max(review.expires_at - int(time.time()), 0):,} s"),
     ]
     if review.unmined:
-        waiting = f"{review.unmined} from this wallet; the board may change before this write"
+        waiting = f"{review.unmined} from this wallet; they may change what this write does"
         rows.append(("unmined", waiting))
-    rows += [("warning", warning) for warning in predictions.warnings(review)]
-    console.print(facts(rows))
+    rows += [("warning", warning) for warning in warnings]
+    console.print(facts((label, plain(value)) for label, value in rows))
 
 
 def fee_cap(cap: FeeCap) -> str:

@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from shiftora.text import plain as plain
+
 # Markup is off, so that users' text stays text. Style a `rich.text.Text` instead.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -45,9 +47,8 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
-def plain(text: str) -> str:
-    """Text from a user, a file or a node, as one line that cannot steer the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+def say(note: str) -> None:
+    err.print(plain(note))
 
 
 @contextmanager

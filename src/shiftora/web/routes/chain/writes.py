@@ -77,7 +77,7 @@ def submit_as_developer(site: Served, body: Reviewed) -> Json:
     assert site.developer is not None
     reviewed = _ours(site, body)
     sender = Sender(site.deployment.node, site.developer)
-    outcome = Writer(sender, approve=lambda _: None).submit(reviewed)  # the page has asked
+    outcome = Writer(sender, approve=lambda *_: None).submit(reviewed)  # the page has asked
     return {"transaction_hash": outcome.transaction_hash}
 
 

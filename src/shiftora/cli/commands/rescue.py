@@ -1,0 +1,106 @@
+"""`shiftora speed-up` and `shiftora cancel`."""
+
+from pathlib import Path
+
+import click
+from rich.text import Text
+
+from shiftora.cli.options import network as options
+from shiftora.cli.options.writing import Dialogue, choose_signer, signed_option
+from shiftora.cli.views.review import fee_cap, title_of
+from shiftora.cli.views.terminal import err, facts, json_option, plain, print_json, say
+from shiftora.evidence.cost import ether
+from shiftora.evidence.record import Record
+from shiftora.files import home
+from shiftora.rpc import calls
+from shiftora.rpc.fees import FeeChoice
+from shiftora.rpc.flight import Wait
+from shiftora.workflows import documents
+from shiftora.workflows.connect import find_node
+from shiftora.workflows.wallets import Wallet
+from shiftora.workflows.write.export import as_requests
+from shiftora.workflows.write.journal import journal
+from shiftora.workflows.write.rescue import Replacement, plan, rescue
+from shiftora.workflows.write.sender import Sender
+
+
+def _command(name: str, help_: str) -> click.Command:
+    cancel = name == "cancel"
+
+    @click.command(name, help=help_)
+    @options.rpc_option
+    @click.option("--deployment", hidden=True, expose_value=False)
+    @options.wallet_options
+    @options.sender_option("With no signer, only print the unsigned replacement for this wallet.")
+    @signed_option
+    @options.out_option("RECORD", "Where the record goes.")
+    @options.yes_option
+    @options.fee_options
+    @options.wait_options(Wait.timeout)
+    @json_option
+    def command(
+        rpc: str | None,
+        wallet: Wallet,
+        sender: str | None,
+        signed: Path | None,
+        path: Path | None,
+        yes: bool,
+        fees: FeeChoice,
+        wait: Wait,
+        as_json: bool,
+    ) -> None:
+        node = find_node(rpc)
+        if sender and not (wallet.named or signed):
+            with journal(home(), node, node.ask(calls.chain_id()), sender, wait.timeout) as held:
+                planned = plan(node, held, sender, cancel, fees)
+            err.print(_shown(planned))
+            say(f"Nothing was sent. Sign this, then: shiftora {name} --signed FILE")
+            print_json(as_requests(sender, [planned.new]))
+            return
+        if path:
+            documents.reserve(Record, path)
+        signer = choose_signer(node, wallet, signed, sender)
+        signer.require_is(sender or signer.address, "--sender")
+        dialogue, approved = Dialogue(yes, path, as_json), []
+
+        def approve(planned: Replacement) -> None:
+            dialogue.console.print(_shown(planned))
+            dialogue.ask()
+            approved.append(planned)
+
+        outcome = rescue(
+            Sender(node, signer, wait, say=say), cancel, fees, approve, dialogue.report
+        )
+        status = outcome.exit_status
+        if not outcome.settled:
+            say("Until this is settled, the command that first sent it resumes it.")
+        elif approved[0].cancels:  # To be replaced is what was asked for.
+            status = int(outcome.finding.verdict != "replaced")
+            say("Too late: the transaction was mined first." if status else "It is cancelled.")
+        click.get_current_context().exit(status)
+
+    return command
+
+
+def _shown(planned: Replacement) -> Text:
+    entry, new = planned.entry, planned.new
+    what = title_of(entry.review) if entry.review else " ".join(entry.request.split()[:2])
+    heading = f"{'Cancel' if planned.cancels else 'Speed up'}: {plain(what)}"
+    rows = [
+        ("wallet", f"{entry.flight.sender}, nonce {new.nonce}, on chain {new.chain_id}"),
+        ("in place of", entry.flight.hashes[-1]),
+        (
+            "sends",
+            "an empty transaction to the wallet itself" if planned.cancels else "the same call",
+        ),
+        ("old fee cap", fee_cap(planned.old.fee_cap)),
+        ("fee cap", fee_cap(new.fee_cap)),
+        ("worst cost", ether(planned.worst_cost)),
+        ("signing hash", new.signing_hash),
+        *(("warning", warning) for warning in planned.warnings),
+    ]
+    return Text.assemble((heading, "bold"), "\n", facts(rows))
+
+
+speed_up = _command("speed-up", "Send the wallet's pending transaction again, at a higher fee.")
+cancel = _command("cancel", "Take the nonce of the wallet's pending transaction with an empty one.")
