@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest -p no:ape_test
 BENCHMARKS := commands history solver cascade
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: rehearse serve test test-python lint mutate-evidence benchmarks help install dev lock
+.PHONY: rehearse serve test test-python lint lint-ci mutate-evidence benchmarks help install dev lock
 
 rehearse: install ## Run the whole job on an ephemeral chain; ARGS="--puzzle FILE" passes flags
 	@$(BIN)/shiftora rehearse $(ARGS)
@@ -27,6 +27,13 @@ lint: dev lint-contracts lint-web ## Check the format, types and imports of ever
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-ci: .tools/actionlint ## Check the CI script and the GitHub workflow (needs micromamba)
+	.tools/actionlint/bin/shellcheck .ci/run
+	.tools/actionlint/bin/actionlint -shellcheck .tools/actionlint/bin/shellcheck
+
+.tools/actionlint:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge actionlint shellcheck
 
 mutate-evidence: dev ## Run the tests on every mutant of the checks under evidence/
 	$(BIN)/python -m checks.mutate_evidence $(ARGS)

@@ -10,7 +10,7 @@ from shiftora.evidence.document import MAX_BYTES, digest_of, read_json
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.preview import Preview
 from shiftora.evidence.record import Record
-from shiftora.evidence.review import Review
+from shiftora.evidence.review import Review, review_from_json
 from shiftora.workflows import documents
 from shiftora.workflows.write.journal import Entries
 
@@ -26,10 +26,23 @@ def fields_of(kind):
     return json.loads(fixture(kind).read_text())
 
 
+READERS = {kind.KIND: kind.from_json for kind in (Preview, Manifest, Record, Entries)}
+READERS["review"] = review_from_json
+
+
+@pytest.mark.parametrize("file", sorted(FIXTURES.glob("*-v*.json")), ids=lambda file: file.stem)
+def test_every_version_opens_whole_and_is_saved_unchanged(file, tmp_path):
+    kind, version, *_ = file.stem.split("-")
+    document = READERS[kind](documents.read_fields(file))
+    documents.save(document, tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == file.read_text()
+    assert f"v{document.version}" == version
+
+
 @every_kind
-def test_version_1_opens_whole_and_is_saved_unchanged(kind, tmp_path):
-    documents.save(documents.load(kind, fixture(kind)), tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == fixture(kind).read_text()
+def test_every_version_has_a_fixture(kind):
+    for version in range(1, kind.VERSION + 1):
+        assert list(FIXTURES.glob(f"{kind.KIND}-v{version}*.json"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

@@ -110,6 +110,9 @@ def test_review_that_shows_another_call_than_it_signs_is_refused(counter):
     fields = json.loads(review.read_text())
     edit(review, abi=[fields["abi"][0] | {"name": "harmless"}])
     assert "not a call of harmless(uint256)" in counter.write("submit", review).err
+    renamed = [{"name": "tip", "type": "uint256"}]
+    edit(review, abi=[fields["abi"][0] | {"inputs": renamed}])
+    assert "not as the build of Counter declares it" in counter.write("submit", review).err
     edit(review, abi=[{"inputs": 3}])
     assert (counter.write("submit", review).status, counter.broadcasts) == (2, [])
 

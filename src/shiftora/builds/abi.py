@@ -31,6 +31,8 @@ class AbiEntry:
         self.name: str = entry.get("name", "constructor")
         self.types = [collapse_if_tuple(each) for each in entry["inputs"]]
         self.names = [each.get("name") or f"arg{n}" for n, each in enumerate(entry["inputs"])]
+        if len(set(self.names)) < len(self.names):  # one value would hide another
+            self.names = [f"arg{n}" for n in range(len(self.names))]
         self.signature = f"{self.name}({','.join(self.types)})"
         self.hash = keccak(self.signature.encode())
 

@@ -17,6 +17,7 @@ MAX_LIFETIME = 7 * 86_400
 
 AGAIN = "make a new review"
 NODES_WORD = "a simulation is the node's own word; no independent rules checked it"
+"""Stored documents hold these very words."""
 
 Digits = Annotated[str, pydantic.Field(pattern=r"^[0-9]{1,81}$")]
 
@@ -32,6 +33,10 @@ class Write(Part):
     function: str
     args: list[Count | Hex | list[Count] | list[Digits]]
     """An array of numbers that may be too large for JSON holds them as decimal strings."""
+
+    @property
+    def has_large_numbers(self) -> bool:
+        return any(isinstance(n, str) for arg in self.args if isinstance(arg, list) for n in arg)
 
 
 class Log(Part):
@@ -100,7 +105,8 @@ class Terms(Sealed):
 
     @property
     def version(self) -> int:
-        return 1 if isinstance(self, Prediction) and self.valid_for == LIFETIME else 2
+        first = isinstance(self, Prediction) and not self.action.has_large_numbers
+        return 1 if first and self.valid_for == LIFETIME else 2
 
     @property
     def worst_cost(self) -> int:

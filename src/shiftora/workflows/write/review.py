@@ -141,6 +141,9 @@ def require_deployment(reviewed: AnyReview, deployment: Deployment) -> None:
         raise Refused(f"wrong chain: the review is for chain {reviewed.chain_id}, not {chain_id}")
     if reviewed.contract != address:
         raise Refused(f"wrong contract: the review is for {reviewed.contract}, not {address}")
+    build = deployment.build(name)
+    if isinstance(reviewed, SimulatedReview) and build and reviewed.abi[0] not in build.abi:
+        raise Refused(f"the review's function is not as the build of {name} declares it")
 
 
 def _reads(game: Game[Any] | None, address: str, account: str, block: int) -> list[Call[Any]]:
