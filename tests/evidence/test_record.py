@@ -68,6 +68,7 @@ def test_any_altered_value_fails():
 
 def test_forger_can_alter_only_what_no_chain_ever_saw():
     unseen = {"block", "unmined", "gas_estimate", "expires_at", "replaces", "digest"}
+    unseen.add("runtime_hash")  # it then names an unknown build, and `rules` is not checked
     assert {path[-1] for path in leaves(FIELDS) if passes(verify_forged, path)} == unseen
 
 
@@ -83,8 +84,9 @@ def test_record_holds_one_claim():
 
 def test_record_without_proofs_says_so_and_still_checks_the_signature():
     assert verify_forged(FIELDS | {"proofs": None}).as_json()["inclusion"] == "not proven"
-    with pytest.raises(Refused, match="not signed by its sender"):
-        verify_forged(altered(("transaction", "from")) | {"proofs": None})
+    outcome = verify_forged(altered(("transaction", "from")) | {"proofs": None})
+    assert (outcome.exit_status, outcome.finding.verdict) == (1, "diverged")
+    assert "not signed by its sender" in outcome.reasons("failed")["inclusion"]
 
 
 def test_record_of_an_unknown_transaction_type_gives_the_rest():

@@ -1,134 +1,210 @@
-"""Verifying a record, a deployment, or a transaction that any client sent."""
+"""Verifying a record. Every check is of what the file says, never of a rebuilt record."""
 
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from eth_utils.address import to_checksum_address
-from eth_utils.hexadecimal import decode_hex
-
-from shiftora.builds import registry as builds
-from shiftora.builds.abi import RawLog
-from shiftora.errors import BadInput, NotKnownYet, Refused
-from shiftora.evidence import inclusion
+from shiftora.errors import BadInput, Refused, ShiftoraError
+from shiftora.evidence.checks import PASSED, Check, Checks, failed, gravest, not_checked
 from shiftora.evidence.record import Record
-from shiftora.evidence.verdict import Finding
-from shiftora.games.game import Action, Game, S
-from shiftora.games.refusal import Refusal
-from shiftora.rpc import calls, snapshot
-from shiftora.rpc.flight import Flight, Mined, Sighting, Wait, follow
+from shiftora.evidence.review import Claim, Prediction, Review, Simulation
+from shiftora.evidence.verdict import Finding, Pairing, judge, pair_up
+from shiftora.games.registry import game_by_hash
+from shiftora.rpc import snapshot
+from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows import predictions
-from shiftora.workflows.deployment import Deployment, UnknownBuild, read_state, require_code
-from shiftora.workflows.history.history import state_from_logs
-from shiftora.workflows.history.replay import Replay
-from shiftora.workflows.verify.outcome import Outcome, judged
+from shiftora.workflows import predictions, simulations
+from shiftora.workflows.verify import writes
+from shiftora.workflows.verify.canonical import place
+from shiftora.workflows.verify.causes import explained
+from shiftora.workflows.verify.contracts import Contracts, Subject, unknown
+from shiftora.workflows.verify.outcome import Outcome, board_changed, games_in
+from shiftora.workflows.verify.past import Past
+from shiftora.workflows.verify.writes import Games
+
+OFFLINE = not_checked(
+    "an offline check cannot show that the block is canonical, or what the chain held; --rpc can"
+)
+_GAVE_UP = not_checked("another check had already failed")
 
 
-def verify_record(record: Record, node: Node | None, wait: Wait) -> Outcome:
-    """Recheck a record offline. A node adds that its block is canonical and its code is ours."""
-    record.check()
-    predictions.require_sound(record.claim)
-    claim, held = record.claim, record.summary
-    if node is None:
-        return Outcome(record.finding(), held.transaction_hash, claim, record)
-    snapshot.pin(node, claim.chain_id)
-    flight = Flight(
-        hash=held.transaction_hash,
-        sender=record.transaction["from"],
-        nonce=int(record.transaction["nonce"], 16),
-        seen=Sighting(block=held.block, block_hash=held.block_hash),
+def verify_record(
+    record: Record, node: Node | None, wait: Wait, contracts: Contracts | None = None
+) -> Outcome:
+    """A failed check is in the outcome. A record that is malformed or belies itself is refused."""
+    contracts = contracts or Contracts()
+    claim, included = record.claim, record.check()
+    if isinstance(claim, Simulation):
+        simulations.require_sound(claim)
+    games = {**contracts.games, **writes.games_of(record.predictions)}
+    outcome = _judged(record, record.predictions, games, contracts, included, sure=False)
+    if node is None or outcome.failure:
+        return _without_chain(outcome, OFFLINE if node is None else _GAVE_UP)
+
+    head = snapshot.pin(node, claim.chain_id)
+    placed = place(node, record, wait)
+    if placed.check.status == "failed" or (placed.finding and placed.confirmations is None):
+        # Whatever the record says of itself, it is then not the chain's verdict.
+        finding = placed.finding or Finding("diverged", placed.check.reason)
+        outcome = replace(outcome, finding=finding).checked({"canonical": placed.check})
+        return _without_chain(outcome, not_checked("the node does not hold the record's block"))
+
+    head = max(head, record.position[0])
+    past, claims = Past(node, *record.position, contracts.on(node)), record.predictions
+    if claims and record.verdict == "matched":  # version 1 kept one write of a batch
+        logs = record.receipt["logs"]
+        games = {**games, **games_that_count(node, claims, logs, contracts)}
+        with suppress(ShiftoraError):
+            found = pair_up(claims, logs, games)
+            claims += writes.predict_rest(past, claim.chain_id, games, record.transaction, found)
+    outcome = _judged(record, claims, games, contracts, included, sure=True)
+    finding = explained(outcome.finding, past, claim, record.transaction, record.receipt)
+    outcome = replace(
+        outcome,
+        finding=placed.finding or finding,
+        confirmations=placed.confirmations,
+        board_changed=board_changed(node, record),
     )
-    found = follow(node, flight, wait)
-    if not isinstance(found, Mined):
-        return Outcome(found, flight.hash, claim)
-    same_block = found.block["hash"] == held.block_hash
-    if same_block and inclusion.receipt_of(found.receipt) != record.receipt:
-        raise Refused("the node has another receipt for this transaction than the record")
-    code = node.ask(calls.code(claim.contract, snapshot.pin(node, claim.chain_id, found.number)))
-    require_code(predictions.game_of(claim).contract, claim.runtime_hash, claim.contract, code)
-    return judged(node, claim, found, record.replaces or flight.hash)
+    checks = on_chain(past, claims or [claim], record, contracts, head)
+    return outcome.checked({"canonical": placed.check} | checks)
 
 
-def verify_manifest(deployment: Deployment) -> dict[str, str | None]:
-    """For each contract, what is wrong with it, if anything."""
-    block = deployment.pin()
-    return {name: _fault(deployment, name, block) for name in deployment.manifest.contracts}
+def games_that_count(
+    node: Node, claims: Sequence[Prediction], logs: list[dict[str, object]], contracts: Contracts
+) -> Games:
+    """The manifest's. But a review approves no write to any other game, wherever that stands."""
+    if contracts.manifest and not isinstance(claims[0], Review):
+        return {**contracts.games, **writes.games_of(claims)}
+    return {**contracts.games, **games_in(node, claims, logs)}
 
 
-def _fault(deployment: Deployment, name: str, block: int) -> str | None:
-    node, deployed = deployment.node, deployment.manifest.contract(name)
-    code = node.ask(calls.code(deployed.address, block))
-    # A node may have forgotten an old transaction, so only a receipt that disagrees counts.
-    receipt = deployed.transaction_hash and node.ask(calls.receipt(deployed.transaction_hash))
-    try:
-        build = builds.by_runtime_hash(deployed.runtime_hash)
-        if build is None or build.name != name:
-            raise UnknownBuild.named_by("the manifest", deployed.runtime_hash, name)
-        require_code(name, build.runtime_hash, deployed.address, code)
-    except Refused as refusal:
-        return str(refusal)
-    if receipt:
-        created = str(receipt.get("contractAddress")).lower(), int(receipt["blockNumber"], 16)
-        if created != (deployed.address.lower(), deployed.block):
-            return f"its transaction did not create {deployed.address} in block {deployed.block}"
-    return None
-
-
-def verify_transaction(deployment: Deployment, hash_: str, wait: Wait) -> Outcome:
-    """With no review to go by, predict the write from the state just before it."""
-    deployment.pin()
-    mined = follow(deployment.node, Flight(hash=hash_), wait)
-    if not isinstance(mined, Mined):
-        return Outcome(mined, hash_)
-    reverted = mined.receipt["status"] != "0x1"
-
-    def unpredicted(reason: str) -> Outcome:
-        finding = Finding("reverted" if reverted else "diverged", reason)
-        return Outcome(finding, mined.transaction["hash"], confirmations=mined.confirmations)
-
-    write = _write_in(deployment, mined)
-    if write is None:
-        if mined.transaction["hash"] != hash_:
-            return Outcome(Finding("replaced", "another action took the nonce"), hash_)
-        return unpredicted("it made no write to this deployment's contracts")
-    game, account, action = write
-    address = deployment.address(game)
-    deployment.read(game, account, deployment.pin(mined.number))  # refuses other code
-    before = _state_before(deployment, game, account, mined)
-    try:
-        prediction = predictions.predict(
-            deployment.manifest.chain_id, game, address, account, before, action
+def off_chain(
+    claims: Sequence[Claim], record: Record, contracts: Contracts, games: Games, sure: bool
+) -> Checks:
+    """`rules` and `deployment`. `sure` says that no game outside `games` matters."""
+    checks: Checks = {}
+    if ruled := [claim for claim in claims if isinstance(claim, Prediction)]:
+        found = pair_up(ruled, record.receipt["logs"], games)
+        checks["rules"] = gravest(
+            [
+                *(_follows(claim, record) for claim in ruled),
+                _in_sequence(found) if record.verdict == "matched" else PASSED,
+                _complete(found, record, contracts, games, sure),
+            ]
         )
-    except (Refusal, BadInput) as refusal:
-        return unpredicted(f"the rules refuse it: {refusal}")
-    return judged(deployment.node, prediction, mined, hash_)
+    if contracts.manifest:
+        # A bundle may also hold strangers' writes to other deployments.
+        ours = (c for c in claims if c.account == claims[0].account or isinstance(c, Review))
+        checks["deployment"] = gravest(map(contracts.lists, ours))
+    return checks
 
 
-def _write_in(deployment: Deployment, mined: Mined) -> tuple[Game[Any], str, Action] | None:
-    """A direct call says what it asked for. One inside a smart account shows only in its event."""
-    games = {deployment.address(game).lower(): game for game in deployment.games}
-    transaction = mined.transaction
-    if game := games.get(transaction["to"]):
-        action = game.decode_calldata(decode_hex(transaction["input"]))
-        return action and (game, to_checksum_address(transaction["from"]), action)
-    for log in mined.receipt["logs"]:
-        game, topics = games.get(log["address"]), log["topics"]
-        raw = RawLog(tuple(map(decode_hex, topics)), decode_hex(log["data"]))
-        if game and len(topics) == 2 and (event := game.decode_event(raw)):
-            return game, to_checksum_address(topics[1][-40:]), game.action_of(*event)
-    return None
+def on_chain(
+    past: Past, claims: Sequence[Claim], record: Record, contracts: Contracts, head: int
+) -> Checks:
+    """`code`, `origin` and `before`."""
+    subjects = {(claim.contract, claim.runtime_hash): contracts.of(claim) for claim in claims}
+    each = [_contract(past, subject, contracts, head) for subject in subjects.values()]
+    checks = {name: gravest(found[name] for found in each) for name in ("code", "origin")}
+    ruled = [claim for claim in claims if isinstance(claim, Prediction)]
+    if ruled and record.verdict != "replaced":
+        # `rules` ties each later write of a wallet to the one before it.
+        first = {write[:2]: write for write in reversed(pair_up(ruled, record.receipt["logs"]))}
+        checks["before"] = gravest(_held(past, w.claim) for w in first.values() if w.claim)
+    return checks
 
 
-def _state_before(deployment: Deployment, game: Game[S], account: str, mined: Mined) -> S:
-    """The parent block's state, with the writes that came earlier in the same block."""
-    node, address, block = deployment.node, deployment.address(game), mined.number
+def _judged(
+    record: Record,
+    claims: list[Prediction],
+    games: Games,
+    contracts: Contracts,
+    included: Check,
+    sure: bool,
+) -> Outcome:
+    claim, transaction, receipt = record.claim, record.transaction, record.receipt
+    finding = judge(claim, transaction, receipt, record.replaces is not None, claims[1:], games)
+    if finding.verdict == "matched" and claims and not game_by_hash(claim.runtime_hash):
+        finding = Finding("matched", f"{finding.reason}, but no known rules stand behind that")
+    listed = writes.listed(claims or [claim], receipt["logs"], games, finding.verdict)
+    outcome = Outcome(finding, transaction["hash"], claim, record, writes=listed)
+    checks = off_chain(claims or [claim], record, contracts, games, sure)
+    return outcome.checked({"inclusion": included} | checks)
+
+
+def _without_chain(outcome: Outcome, why: Check) -> Outcome:
+    ruled = isinstance(outcome.claim, Prediction) and outcome.finding.verdict != "replaced"
+    names = "canonical", "code", "origin", *["before"] * ruled
+    return outcome.checked({name: why for name in names if name not in outcome.checks})
+
+
+def _follows(claim: Prediction, record: Record) -> Check:
+    if game_by_hash(claim.runtime_hash) is None:
+        return not_checked(unknown(claim.game, claim.runtime_hash))
     try:
-        state = read_state(node, game, address, account, block - 1)
-    except (Refused, NotKnownYet):
-        state = state_from_logs(deployment, game, account, block - 1)
-    replay = Replay(game, account, state)
-    index = int(mined.receipt["transactionIndex"], 16)
-    earlier = {transaction["hash"] for transaction in mined.block["transactions"][:index]}
-    for log in node.ask(calls.logs(address, account, block, block)):
-        if log.transaction_hash in earlier:
-            replay.apply(log)
-    return replay.state
+        predictions.require_sound(claim)
+    except (Refused, BadInput) as error:
+        return failed(error)
+    game = predictions.game_of(claim)
+    asked = writes.asked_of(game, claim.contract, record.transaction)
+    ours = game.calldata(predictions.action_of(claim))
+    if asked and not isinstance(claim, Review) and record.review is None:
+        return (
+            PASSED if game.calldata(asked) == ours else failed("the transaction made another call")
+        )
+    return PASSED
+
+
+def _in_sequence(found: Sequence[Pairing]) -> Check:
+    last: dict[tuple[str, str], Prediction] = {}
+    for write in found:
+        if write.claim:
+            if write[:2] in last and last[write[:2]].after != write.claim.before:
+                return failed("a write of the batch does not start from the board before it")
+            last[write[:2]] = write.claim
+    return PASSED
+
+
+def _complete(
+    found: Sequence[Pairing], record: Record, contracts: Contracts, games: Games, sure: bool
+) -> Check:
+    """A write that nothing predicted is never passed over in silence."""
+    logs, judged = record.receipt["logs"], [*games, *(write.contract for write in found)]
+    emitters = [write.contract for write in found if write.claim is None]
+    emitters += [
+        log["address"] for log in logs if log["address"] in contracts.names.keys() - judged
+    ]
+    if not (sure or contracts.manifest):
+        emitters += writes.lookalikes(logs, judged)
+    if not emitters:
+        return PASSED
+    name = contracts.names.get(emitters[0], emitters[0])
+    return not_checked(f"{name} logged a write in this transaction that no rules predicted")
+
+
+def _contract(past: Past, subject: Subject, contracts: Contracts, head: int) -> Checks:
+    checks = contracts.check(past.node, subject, head)
+    created = checks["origin"] == PASSED and contracts.creation(past.node, subject, head)
+    if created and created.position > (past.block, past.index):
+        # A factory that destroys itself can use an address twice, with other code each time.
+        checks["origin"] = failed(f"{subject.address} was created after this transaction")
+    return checks
+
+
+def _held(past: Past, claim: Prediction) -> Check:
+    game = game_by_hash(claim.runtime_hash)
+    if game is None:
+        return not_checked(unknown(claim.game, claim.runtime_hash))
+    try:
+        held = game.store_state(past.state(game, claim.contract, claim.account))
+    except ShiftoraError as error:
+        return not_checked(error)
+    if held == claim.before:
+        return PASSED
+    if past.rebuilt and (held.round, held.moves) < (claim.before.round, claim.before.moves):
+        return not_checked(past.forgotten())
+    source = "review" if isinstance(claim, Review) else "record"
+    return failed(
+        f"the chain held another board before this write (round {held.round}, move {held.moves}) "
+        f"than the {source} shows (round {claim.before.round}, move {claim.before.moves})"
+    )
