@@ -5,6 +5,7 @@ from random import Random
 from checks.referee import WALLETS, Referee
 from checks.sudoku import SOLUTION, check_views
 from shiftora.games.game import Action
+from shiftora.games.sudoku.codec import pack_board
 from shiftora.games.sudoku.grid import Grid, conflicting_peer
 from shiftora.games.sudoku.rules import MAX_PLACEMENTS, Placement, Sudoku, pack_placements
 from shiftora.games.tiles.rules import NEIGHBOURS, Tiles
@@ -44,8 +45,20 @@ def play_sudoku(referee: Referee, actions: int, rng: Random) -> None:
 
 def _sudoku_action(state: Sudoku, solution: Grid, rng: Random) -> Action:
     if rng.random() < (0.06 if state.active else 0.6):
-        return Action(rng.choice(("init_game", "reset", "reset")), (_puzzle(solution, rng),))
-    function = rng.choice(("submit_value", "place", "place", "place_many", "replay"))
+        function = rng.choice(("init_game", "reset", "start", "start"))
+        if function == "start":
+            puzzle = _givens(solution, rng)
+            return Action(function, (_packed(puzzle, puzzle, rng),))
+        return Action(function, (_puzzle(solution, rng),))
+    function = rng.choice(("submit_value", "place", "place", "place_many", "replay", "set_board"))
+    if function == "set_board":
+        share = rng.choice((0, 0.1, 0.5, 0.9, 0.9, 1))
+        board = tuple(
+            given or digit * (rng.random() < share)
+            for given, digit in zip(state.givens, solution, strict=True)
+        )
+        position = rng.choice((0, rng.randrange(300), 2**32 - 1))
+        return Action(function, (_packed(state.givens, board, rng), position, *_guards(state, rng)))
     start = state.givens if function == "replay" else state.board
     if function in ("place_many", "replay"):
         return Action(function, (_batch(state.givens, start, solution, rng), *_guards(state, rng)))
@@ -54,9 +67,22 @@ def _sudoku_action(state: Sudoku, solution: Grid, rng: Random) -> Action:
     return Action(function, move + (_guards(state, rng) if function == "place" else ()))
 
 
+def _givens(solution: Grid, rng: Random) -> Grid:
+    cells = set(rng.sample(range(81), rng.choice((0, 17, 30, 50, 75, 79, 80, 81))))
+    return tuple(digit if cell in cells else 0 for cell, digit in enumerate(solution))
+
+
+def _packed(givens: Grid, board: Grid, rng: Random) -> tuple[int, ...]:
+    """A packed board, now and then with a bit flipped, or with anything at all in some cell."""
+    words = list(pack_board(givens, board))
+    while rng.random() < 0.35:
+        word, at = rng.randrange(2), 5 * rng.randrange(46)
+        words[word] ^= rng.choice((1 << rng.randrange(256), rng.randrange(32) << at))
+    return tuple(words)
+
+
 def _puzzle(solution: Grid, rng: Random) -> tuple[int, ...]:
-    givens = set(rng.sample(range(81), rng.choice((0, 17, 30, 50, 75, 79, 80, 81))))
-    puzzle = [digit if cell in givens else 0 for cell, digit in enumerate(solution)]
+    puzzle = list(_givens(solution, rng))
     while rng.random() < 0.25:
         puzzle[rng.randrange(81)] = _any_byte(rng)
     length = rng.choice((0, 80, PUZZLE_BOUND)) if rng.random() < 0.1 else 81

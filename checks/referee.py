@@ -97,3 +97,35 @@ class Referee:
         """Read a wallet's state, as a stranger to it."""
         actual = self.call(STRANGER, words.state_calldata(wallet))
         expect(actual, returned(words.encode_state(self.states[wallet])), wallet, *context)
+
+
+class TwinReferee(Referee):
+    """Also makes every call on an earlier build, whose logs, refusals and views must be the same.
+
+    A write that the earlier build lacks is not compared; its storage is copied across.
+    """
+
+    def __init__(self, game: Game[Any], earlier: Game[Any]) -> None:
+        self.twin = Referee(earlier)
+        self.compared = 0
+        added = game.writes.keys() - earlier.writes.keys()
+        self._added = {game.writes[name].hash[:4] for name in added}
+        super().__init__(game)
+
+    def clear(self) -> None:
+        super().clear()
+        self.twin.clear()
+
+    def put(self, wallet: str, state: Any, second_counter: int = 0) -> None:
+        super().put(wallet, state, second_counter)
+        self.twin.put(wallet, state, second_counter)
+
+    def call(self, wallet: str, calldata: bytes, value: int = 0) -> Result:
+        result = super().call(wallet, calldata, value)
+        if calldata[:4] in self._added:
+            for slot, word in self.stored(wallet).items():
+                self.twin.evm.insert_account_storage(CONTRACT, slot, word)
+        else:
+            expect(result, self.twin.call(wallet, calldata, value), "two builds", calldata.hex())
+            self.compared += 1
+        return result

@@ -22,7 +22,7 @@ def slots(account: str, state: Tiles | Sudoku, second_counter: int = 0) -> dict[
         return {
             slot: counters | state.active << 72 | state.empty << 64 | tiles.pack_board(state.board)
         }
-    low, high = sudoku.pack_board(state)
+    low, high = sudoku.pack_board(state.givens, state.board)
     return {
         slot: state.moves - second_counter << 225 | low,
         slot + 1: second_counter << 225 | state.round << 180 | high,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from checks import words
 from checks.referee import ACCEPTED, STRANGER, WALLETS, Referee, expect, refused, returned
 from shiftora.games.game import Action
+from shiftora.games.sudoku.codec import pack_board
 from shiftora.games.sudoku.grid import EMPTY_GRID, PEERS, Grid
 from shiftora.games.sudoku.rules import Sudoku
 
@@ -28,8 +29,8 @@ def are_peers(a: int, b: int) -> bool:
 def repeat_digits(referee: Referee, firsts: Iterable[tuple[int, int]]) -> None:
     """Put each (cell, digit) alone on a board, and try the same digit in all 81 cells.
 
-    It is tried over a placement and over a given, as a single move and in a batch, and as a
-    second given. Each must conflict exactly when the two cells are peers.
+    It is tried over a placement and over a given, as a single move, in a batch and in a whole
+    board, and as a second given. Each must conflict exactly when the two cells are peers.
     """
     for first, digit in firsts:
         referee.clear()
@@ -38,11 +39,14 @@ def repeat_digits(referee: Referee, firsts: Iterable[tuple[int, int]]) -> None:
         for second in range(81):
             outcome = CONFLICT if are_peers(first, second) else ACCEPTED
             single = Action("submit_value", (*divmod(second, 9), digit))
+            both = grid({first: digit, second: digit})
             for state, action, expected in (
                 (placed, single, outcome),
                 (given, single, "sudoku: fixed cell" if first == second else outcome),
                 (placed, Action("replay", (bytes([first, digit, second, digit]), 1, 1)), outcome),
-                (placed, Action("reset", (grid({first: digit, second: digit}),)), outcome),
+                (placed, Action("reset", (both,)), outcome),
+                (placed, Action("start", (pack_board(both, both),)), outcome),
+                (given, Action("set_board", (pack_board(alone, both), 1, 1, 0)), outcome),
             ):
                 referee.put(WALLET, state)
                 expect(referee.act(WALLET, action), expected, state, action)
@@ -64,6 +68,28 @@ def mix_digits(referee: Referee, cells: Iterable[int]) -> None:
                     expect(referee.act(WALLET, action), expected, holder, held, action)
 
 
+def flip_bits(referee: Referee, bits: Iterable[int]) -> None:
+    """Flip each of a packed board's 512 bits, in boards whose cells hold every kind of value."""
+    for bit in bits:
+        referee.clear()
+        for shift in range(9):
+            solution = tuple((digit + shift) % 9 + 1 for digit in SOLUTION)
+            given, placed, empty = (
+                grid({cell: solution[cell] for cell in range(81) if cell % 3 == part % 3})
+                for part in range(shift, shift + 3)
+            )
+            for givens, own in ((given, placed), (placed, empty), (empty, given)):
+                board = tuple(map(max, givens, own))
+                for function, digits, rest in (
+                    ("start", givens, ()),
+                    ("set_board", board, (0, 1, 0)),
+                ):
+                    packed = list(pack_board(givens, digits))
+                    packed[bit // 256] ^= 1 << bit % 256
+                    referee.put(WALLET, Sudoku(1, 0, givens, givens))
+                    referee.act(WALLET, Action(function, (tuple(packed), *rest)))
+
+
 def finish_in(referee: Referee, lasts: Iterable[tuple[int, int]]) -> None:
     """Leave each (cell, digit) for last, and see each kind of move solve the board with it."""
     for cell, digit in lasts:
@@ -77,6 +103,7 @@ def finish_in(referee: Referee, lasts: Iterable[tuple[int, int]]) -> None:
                 Action("place", (*divmod(cell, 9), digit, 2, 0)),
                 Action("place_many", (last, 3, 0)),
                 Action("replay", (last, 4, 0)),
+                Action("set_board", (pack_board(puzzle, solution), 1, 5, 0)),
             ),
             start=1,
         ):

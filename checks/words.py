@@ -39,4 +39,5 @@ def encode_state(state: Tiles | Sudoku) -> bytes:
     if isinstance(state, Tiles):
         board = tiles.pack_board(state.board)
         return encode(state.round, state.moves, board, state.empty, state.active)
-    return encode(state.round, state.moves, *sudoku.pack_board(state), state.active)
+    words = sudoku.pack_board(state.givens, state.board)
+    return encode(state.round, state.moves, *words, state.active)

@@ -56,4 +56,4 @@ def test_the_sudoku_never_wraps(checked_referee):
     referee = checked_referee(SUDOKU)
     random_play.play_sudoku(referee, 1000, Random(1))
     sudoku.finish_in(referee, [(cell, digit) for cell in range(81) for digit in (1, 9)])
-    assert referee.outcomes["sudoku: solved"] > 8 * 81
+    assert referee.outcomes["sudoku: solved"] > 10 * 81

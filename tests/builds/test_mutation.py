@@ -14,13 +14,17 @@ def mutants():
     source = Source(PATH)
     return [
         *source.removals(lambda text: text == LENGTH),
-        *(m for m in source.swaps({"!=": ["=="]}) if "no empty cell" in m.name),
+        *(m for m in source.swaps({"not": [""]}) if "no empty cell" in m.name),
     ]
 
 
 def misses_only_the_length(scratch, mutant):
     assert (ROOT / PATH).read_text() != (mutant and mutant.text)
-    return Outcome.KILLED if "taken == ALL" in (scratch / PATH).read_text() else Outcome.SURVIVED
+    return (
+        Outcome.KILLED
+        if "assert  self._is_full" in (scratch / PATH).read_text()
+        else Outcome.SURVIVED
+    )
 
 
 def test_a_survivor_fails_the_run_and_is_named(mutants, capsys):

@@ -1,7 +1,7 @@
 """State machines that hold each contract against its model, over three wallets."""
 
 import ape
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -15,7 +15,7 @@ from shiftora.games.game import Action
 from shiftora.games.refusal import Refusal
 from shiftora.games.sudoku.grid import UNITS
 from shiftora.games.tiles.rules import NEIGHBOURS
-from tests.contracts.puzzle import BLANK, PLACEMENTS, PUZZLE, SOLUTION, batch, changed
+from tests.contracts.puzzle import BLANK, PLACEMENTS, PUZZLE, SOLUTION, batch, board, changed
 
 
 def mostly(usual, unusual):
@@ -102,6 +102,15 @@ class SudokuMachine(Machine):
     def start(self, who, function, puzzle):
         self.act(who, function, puzzle)
 
+    @rule(who=WHO, puzzle=PUZZLES.filter(lambda puzzle: len(puzzle) == 81))
+    def start_packed(self, who, puzzle):
+        self.act(who, "start", board(puzzle))
+
+    @rule(who=WHO, placements=st.lists(PLACEMENT, max_size=4), error=GUARD_ERROR)
+    def set_board(self, who, placements, error):
+        packed = board(self.players[who].state.givens, placements)
+        self.act(who, "set_board", packed, len(placements), *self.guards(who, error))
+
     @rule(who=WHO, placement=PLACEMENT)
     def submit_value(self, who, placement):
         cell, digit = placement
@@ -133,7 +142,12 @@ def run(machine, players, examples):
     """Return the writes that were accepted and the reasons that were met."""
     outcomes = set()
     brief = settings(
-        max_examples=examples, stateful_step_count=25, suppress_health_check=list(HealthCheck)
+        max_examples=examples,
+        stateful_step_count=25,
+        suppress_health_check=list(HealthCheck),
+        # Shrinking replays a failure hundreds of times, at a few transactions a second.
+        phases=[Phase.generate],
+        report_multiple_bugs=False,
     )
     run_state_machine_as_test(lambda: machine(players, outcomes), settings=brief)
     return outcomes
@@ -146,4 +160,4 @@ def test_the_tiles_play_as_their_model(tiles_players):
 
 def test_the_sudoku_plays_as_its_model(sudoku_players):
     outcomes = run(SudokuMachine, sudoku_players, examples=10)
-    assert outcomes > {"init_game", "submit_value", "place", "place_many", "replay"}
+    assert outcomes >= sudoku_players[0].game.writes.keys() - {"reset"}

@@ -8,8 +8,9 @@ import pytest
 
 from checks.games import SUDOKU, TILES
 from checks.slots import slots
+from shiftora.games.sudoku.intents import LONGEST_CHEAP_BATCH
 from tests.contracts.chain import Player, raw_logs, send_raw
-from tests.contracts.puzzle import PLACEMENTS, PUZZLE, batch
+from tests.contracts.puzzle import PLACEMENTS, PUZZLE, batch, board
 
 SNAPSHOT = Path(__file__).with_name("gas.txt")
 BUDGETS = {
@@ -17,13 +18,17 @@ BUDGETS = {
     "first reset (tiles)": 45_300,
     "later reset (tiles)": 28_200,
     "slide, worst": 30_000,
-    "deploy Sudoku": 1_700_000,
-    "init_game": 103_000,
-    "later reset (Sudoku)": 70_000,
-    "submit_value, worst": 33_500,
-    "place, worst": 34_000,
-    "place_many, 51 placements": 85_000,
-    "replay, 25 placements": 62_000,
+    "deploy Sudoku": 2_200_000,
+    "first start": 73_500,
+    "later start": 39_000,
+    "set_board, 51 cells": 41_800,
+    "set_board, undo to 25": 38_800,
+    "submit_value, worst": 34_500,
+    "place, worst": 35_000,
+    "init_game": 105_000,
+    "later reset (Sudoku)": 71_000,
+    "place_many, 51 placements": 90_000,
+    "replay, 25 placements": 64_000,
 }
 
 
@@ -68,7 +73,7 @@ def tiles_costs(compiled, wallet):
     return costs
 
 
-def sudoku_costs(compiled, wallet):
+def sudoku_costs(compiled, wallet, other):
     costs = {}
     player = deploy(SUDOKU, compiled, wallet, costs)
     costs["init_game"] = cost(player, "init_game", PUZZLE)
@@ -77,21 +82,29 @@ def sudoku_costs(compiled, wallet):
     player.play("place_many", batch(*PLACEMENTS[:50]), 2, 0)
     costs["replay, 25 placements"] = cost(player, "replay", batch(*PLACEMENTS[:25]), 2, 50)
 
-    # A move's cost depends only on its word, on whether its digit is already in its cell, and on
-    # its zero arguments. These have none, and each is made twice.
-    player.play("reset", PUZZLE)
+    player = Player(SUDOKU, player.contract, other)
+    costs["first start"] = cost(player, "start", board(PUZZLE))
+    costs["set_board, 51 cells"] = cost(player, "set_board", board(PUZZLE, PLACEMENTS), 51, 1, 0)
+    costs["later start"] = cost(player, "start", board(PUZZLE))
+    player.play("place_many", batch(*PLACEMENTS[:26]), 2, 0)
+    undone = board(PUZZLE, PLACEMENTS[:25])
+    costs["set_board, undo to 25"] = cost(player, "set_board", undone, 25, 2, 26)
+
+    # A move's cost depends only on its band and word, on whether its digit is already in its
+    # cell, and on its zero arguments. These have none, and each is made twice.
+    moves = [(1, 1, 7), (4, 4, 5), (5, 1, 1), (7, 7, 3)] * 2
     for function in ("submit_value", "place"):
+        player.play("replay", b"", *player.guards)
         costs[f"{function}, worst"] = max(
             cost(player, function, *move, *(player.guards if function == "place" else ()))
-            for move in ((4, 4, 5), (4, 4, 5), (7, 7, 3), (7, 7, 3))
+            for move in moves
         )
-        player.play("replay", b"", *player.guards)
     return costs
 
 
 @pytest.fixture(scope="module")
 def costs(compiled, accounts):
-    return tiles_costs(compiled, accounts[1]) | sudoku_costs(compiled, accounts[1])
+    return tiles_costs(compiled, accounts[1]) | sudoku_costs(compiled, accounts[1], accounts[2])
 
 
 def test_the_chain_prices_calldata_by_pragues_floor(accounts):
@@ -112,3 +125,14 @@ def test_gas_has_not_drifted_from_the_snapshot(costs):
     if os.environ.get("SHIFTORA_WRITE_GAS"):
         SNAPSHOT.write_text(table)
     assert table == SNAPSHOT.read_text(), "if the change is meant, run `make gas`"
+
+
+@pytest.mark.parametrize("function", ["place_many", "replay"])
+@pytest.mark.parametrize("count", [LONGEST_CHEAP_BATCH, LONGEST_CHEAP_BATCH + 1])
+def test_the_tooling_turns_to_set_board_where_it_costs_less(sudoku_players, function, count):
+    alice, bob, _ = sudoku_players
+    for player in (alice, bob):
+        player.play("start", board(PUZZLE))
+    batched = alice.play(function, batch(*PLACEMENTS[:count]), 1, 0)
+    whole = bob.play("set_board", board(PUZZLE, PLACEMENTS[:count]), count, 1, 0)
+    assert (whole.gas_used < batched.gas_used) == (count > LONGEST_CHEAP_BATCH)

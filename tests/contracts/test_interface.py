@@ -6,7 +6,7 @@ from ape.exceptions import ContractLogicError
 
 from shiftora.games.game import Action
 from tests.contracts.chain import send_raw
-from tests.contracts.puzzle import PUZZLE, batch
+from tests.contracts.puzzle import PUZZLE, batch, board
 
 GUARDS = "uint64 expectedRound, uint32 expectedMoves"
 OUTCOME = "uint256[2] board, uint32 moves, bool solved"
@@ -24,12 +24,14 @@ INTERFACES = {
     },
     "Sudoku": {
         "constructor()",
+        "start(uint256[2] board)",
         "init_game(uint8[] puzzle)",
         "reset(uint8[] puzzle)",
         "submit_value(uint8 row, uint8 col, uint8 digit)",
         f"place(uint8 row, uint8 col, uint8 digit, {GUARDS})",
         f"place_many(bytes placements, {GUARDS})",
         f"replay(bytes placements, {GUARDS})",
+        f"set_board(uint256[2] board, uint32 position, {GUARDS})",
         "get_state() -> (uint8, uint32)",
         "get_state(address account) -> (uint8, uint32)",
         "get_cell(uint8 row, uint8 col) -> (uint8, bool)",
@@ -41,6 +43,7 @@ INTERFACES = {
         f"Placed({ACCOUNT}, uint8 row, uint8 col, uint8 digit, {OUTCOME})",
         f"PlacedMany({ACCOUNT}, bytes placements, {OUTCOME})",
         f"Replayed({ACCOUNT}, bytes placements, {OUTCOME})",
+        f"BoardSet({ACCOUNT}, uint32 position, {OUTCOME})",
     },
 }
 EVERY_WRITE = {
@@ -52,6 +55,8 @@ EVERY_WRITE = {
         Action("place", (0, 2, 4, 2, 1)),
         Action("place_many", (batch((2, 4)), 2, 2)),
         Action("replay", (b"", 2, 3)),
+        Action("set_board", (board(PUZZLE, [(2, 4)]), 1, 2, 4)),
+        Action("start", (board(PUZZLE),)),
     ],
 }
 

@@ -3,6 +3,7 @@
 import pytest
 
 from shiftora.games.refusal import Refusal
+from shiftora.games.sudoku.codec import pack_board
 from shiftora.games.sudoku.grid import PEERS
 from shiftora.games.sudoku.rules import Sudoku, pack_placements
 from shiftora.games.tiles.rules import SOLVED_BOARD, Tiles
@@ -50,6 +51,22 @@ def test_batch_counts_each_placement_and_a_replay_counts_one():
         (STARTED, "place", (0, 9, 0, 1, 0), "sudoku: bad cell"),
         (STARTED, "place", (0, 0, 0, 1, 0), "sudoku: fixed cell"),
         (STARTED, "place", (0, 1, 0, 1, 0), "sudoku: bad value"),
+        (STARTED, "start", ((17 + (17 << 5), 1),), "sudoku: bad value"),
+        (STARTED, "start", ((17 + (17 << 5), 0),), "sudoku: conflict"),
+        (STARTED, "set_board", ((0, 0), 0, 1, 5), "sudoku: stale state"),
+        (STARTED, "set_board", ((0, 2**255), 0, 1, 0), "sudoku: fixed cell"),
+        (
+            STARTED,
+            "set_board",
+            (pack_board(GIVENS, (4, 10, *GIVENS[2:])), 0, 1, 0),
+            "sudoku: bad value",
+        ),
+        (
+            STARTED,
+            "set_board",
+            (pack_board(GIVENS, (4, 4, *GIVENS[2:])), 0, 1, 0),
+            "sudoku: conflict",
+        ),
         (STARTED, "submit_value", (0, 1, 4), "sudoku: conflict"),
     ],
 )

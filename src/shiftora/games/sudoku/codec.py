@@ -4,19 +4,20 @@ A board is two integers, for cells 0-44 and 45-80. A cell is five bits, lowest f
 digit, then one that is set for a given.
 """
 
+from collections.abc import Sequence
+
 from shiftora.games.sudoku.grid import Grid
-from shiftora.games.sudoku.rules import Sudoku
 
-_LOW_CELLS = 45
-_GIVEN = 0x10
+GIVEN = 0x10
+_WORD_CELLS = (45, 36)
 _BASE_32 = bytes.maketrans(bytes(range(32)), b"0123456789abcdefghijklmnopqrstuv")
-_GIVEN_FLAGS = bytes.maketrans(bytes(range(1, 16)), bytes([_GIVEN] * 15))
+_GIVEN_FLAGS = bytes.maketrans(bytes(range(1, 16)), bytes([GIVEN] * 15))
 
 
-def pack_board(state: Sudoku) -> tuple[int, int]:
-    digits = _five_bit_fields(bytes(state.board))
-    flags = _five_bit_fields(bytes(state.givens).translate(_GIVEN_FLAGS))
-    high, low = divmod(digits | flags, 1 << 5 * _LOW_CELLS)
+def pack_board(givens: Grid, board: Grid) -> tuple[int, int]:
+    digits = _five_bit_fields(bytes(board))
+    flags = _five_bit_fields(bytes(givens).translate(_GIVEN_FLAGS))
+    high, low = divmod(digits | flags, 1 << 5 * _WORD_CELLS[0])
     return low, high
 
 
@@ -25,9 +26,14 @@ def _five_bit_fields(cells: bytes) -> int:
     return int(cells.translate(_BASE_32)[::-1], 32)
 
 
-def unpack_board(low: int, high: int) -> tuple[Grid, Grid]:
+def unpack_board(words: Sequence[int]) -> tuple[Grid, Grid]:
     """The givens and the board."""
-    packed = low | high << 5 * _LOW_CELLS
-    cells = [packed >> 5 * cell & 0x1F for cell in range(81)]
-    givens = tuple(cell & 0xF if cell & _GIVEN else 0 for cell in cells)
+    cells = unpack_cells(words)
+    givens = tuple(cell & 0xF if cell & GIVEN else 0 for cell in cells)
     return givens, tuple(cell & 0xF for cell in cells)
+
+
+def unpack_cells(words: Sequence[int]) -> list[int]:
+    """Each cell's five bits. Any bits outside the cells are left out."""
+    sizes = zip(words, _WORD_CELLS, strict=True)
+    return [word >> 5 * index & 0x1F for word, size in sizes for index in range(size)]

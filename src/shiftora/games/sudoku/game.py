@@ -16,7 +16,7 @@ from shiftora.games.sudoku.intents import Commit, Goto, Place, Redo, Start, Undo
 from shiftora.games.sudoku.puzzles import flaw
 from shiftora.games.sudoku.rules import Sudoku
 from shiftora.games.sudoku.solver import solutions
-from shiftora.games.sudoku.timeline import Timeline
+from shiftora.games.sudoku.timeline import timeline_of
 from shiftora.text import plural
 
 _JUMPS = ("replay", "set_board")
@@ -31,7 +31,7 @@ class SudokuGame(Game[Sudoku]):
 
     def state_of(self, *fields: Any) -> Sudoku:
         round_, moves, board, _active = fields
-        return self.state_class(round_, moves, *unpack_board(*board))
+        return self.state_class(round_, moves, *unpack_board(board))
 
     def store_state(self, state: Sudoku) -> GameState:
         return super().store_state(state).model_copy(update={"givens": line(state.givens)})
@@ -43,25 +43,30 @@ class SudokuGame(Game[Sudoku]):
 
     def action_of(self, event: str, fields: Mapping[str, Any]) -> Action:
         if event == "Reset":
-            givens, _ = unpack_board(*fields["board"])
+            givens, _ = unpack_board(fields["board"])
             return Action("reset", (givens,))
         round_, moves = fields["round"], fields["moves"]
         if event == "Placed":
             placement = fields["row"], fields["col"], fields["digit"]
             return Action("place", (*placement, round_, moves - 1))
+        if event == "BoardSet":
+            return Action("set_board", (fields["board"], fields["position"], round_, moves - 1))
         placements = fields["placements"]
         if event == "PlacedMany":
             return Action("place_many", (placements, round_, moves - len(placements) // 2))
         return Action("replay", (placements, round_, moves - 1))
 
     def event_of(self, action: Action, after: Sudoku) -> tuple[str, dict[str, Any]]:
-        fields: dict[str, Any] = {"round": after.round, "board": pack_board(after)}
-        if action.function in ("init_game", "reset"):
+        board = pack_board(after.givens, after.board)
+        fields: dict[str, Any] = {"round": after.round, "board": board}
+        if action.function in ("start", "init_game", "reset"):
             return "Reset", fields
         fields |= {"moves": after.moves, "solved": after.solved}
         if action.function in ("submit_value", "place"):
             row, col, digit = action.args[:3]
             return "Placed", fields | {"row": row, "col": col, "digit": digit}
+        if action.function == "set_board":
+            return "BoardSet", fields | {"position": action.args[1]}
         name = "PlacedMany" if action.function == "place_many" else "Replayed"
         return name, fields | {"placements": action.args[0]}
 
@@ -69,6 +74,12 @@ class SudokuGame(Game[Sudoku]):
         match action:
             case ("init_game" | "reset", (puzzle,)):
                 return f"start a Sudoku with {plural(sum(map(bool, puzzle)), 'given')}"
+            case ("start", (board,)):
+                return self.describe(Action("reset", unpack_board(board)[:1]))
+            case ("set_board", (board, position, *_)):
+                givens, digits = unpack_board(board)
+                count = plural(givens.count(0) - digits.count(0), "placed digit")
+                return f"set the board to position {position:,}, with {count}"
             case ("place_many", (placements, *_)):
                 return f"place {plural(len(placements) // 2, 'digit')} in one batch"
             case ("replay", (placements, *_)):
@@ -101,7 +112,7 @@ class SudokuGame(Game[Sudoku]):
         return sudoku_board(state.board, state.givens, before.board if before else None)
 
     def position(self, actions: Iterable[Action]) -> tuple[int, int]:
-        timeline = Timeline.of(actions)
+        timeline = timeline_of(self, actions)
         return timeline.position, len(timeline.placements)
 
     def rehearsal(self) -> list[Cue]:

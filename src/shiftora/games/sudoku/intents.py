@@ -9,13 +9,17 @@ from shiftora.errors import Refused
 from shiftora.evidence.document import Count
 from shiftora.evidence.review import GameState
 from shiftora.games.game import Action, AlreadyThere, Intent, Standing
+from shiftora.games.sudoku.codec import pack_board
 from shiftora.games.sudoku.grid import Grid
 from shiftora.games.sudoku.puzzles import flaw
 from shiftora.games.sudoku.rules import Sudoku, pack_placements
-from shiftora.games.sudoku.timeline import Timeline
+from shiftora.games.sudoku.timeline import Timeline, timeline_of
 
 Line = Annotated[str, Field(pattern="^[0-9]{81}$", description="Row by row; 0 is an empty cell.")]
 OneToNine = Annotated[int, Field(ge=1, le=9)]
+
+LONGEST_CHEAP_BATCH = 3
+"""A batch pays for each placement. With more than this, `set_board` costs less gas."""
 
 
 class FlawedPuzzle(Refused):
@@ -85,7 +89,7 @@ class Goto(SudokuIntent):
 
 
 class Commit(SudokuIntent):
-    """Bring the board to a grid: a start if its puzzle is not in play, and then one batch."""
+    """Bring the board to a grid: a start if its puzzle is not in play, and then one move."""
 
     kind: Literal["commit"] = "commit"
     givens: Line
@@ -99,23 +103,32 @@ class Commit(SudokuIntent):
             return _start(at, givens)
         only_adds = all(old in (0, new) for old, new in zip(state.board, grid, strict=True))
         function, base = ("place_many", state.board) if only_adds else ("replay", givens)
-        missing = ((cell, digit) for cell, digit in enumerate(grid) if digit != base[cell])
+        missing = [(cell, digit) for cell, digit in enumerate(grid) if digit != base[cell]]
+        if _sets_board(at, len(missing)):
+            # One placement a digit. If the history has that, this is a jump and redo survives it.
+            position = givens.count(0) - grid.count(0)
+            return at.guarded("set_board", pack_board(givens, grid), max(position, 0))
         return at.guarded(function, pack_placements(missing))
 
     def fulfilled_by(self, after: GameState) -> bool:
         return after.board == self.grid
 
 
+def timeline(at: Standing[Sudoku]) -> Timeline:
+    """The current round's placements. This scans the node's logs."""
+    return timeline_of(at.game, at.actions())
+
+
 def positions(at: Standing[Sudoku]) -> list[Grid]:
     """The board at each position of the current round, up to the present one."""
     if not at.state.round:
         raise Refused("this wallet has not started a Sudoku")
-    return list(Timeline.of(at.actions()).grids(at.state.givens))
+    return list(timeline(at).grids(at.state.givens))
 
 
 def _jump(at: Standing[Sudoku], target: Callable[[int], int], impossible: str) -> Action:
     at.state.replay(b"", at.state.round, at.state.moves)  # refuses a round that is not in play
-    line = Timeline.of(at.actions())
+    line = timeline(at)
     position = target(line.position)
     if not 0 <= position <= len(line.placements):
         raise Refused(
@@ -123,10 +136,21 @@ def _jump(at: Standing[Sudoku], target: Callable[[int], int], impossible: str) -
         )
     if position == line.position:
         raise AlreadyThere(f"the board is already at position {position}")
+    if _sets_board(at, position):
+        givens = at.state.givens
+        board = tuple(map(max, givens, line.digits_at(position)))
+        return at.guarded("set_board", pack_board(givens, board), position)
     return at.guarded("replay", pack_placements(line.batch_for(position)))
 
 
+def _sets_board(at: Standing[Sudoku], placements: int) -> bool:
+    """Whether `set_board` is there, and costs less than a batch of so many placements."""
+    return "set_board" in at.game.writes and placements > LONGEST_CHEAP_BATCH
+
+
 def _start(at: Standing[Sudoku], puzzle: Grid) -> Action:
+    if "start" in at.game.writes:
+        return Action("start", (pack_board(puzzle, puzzle),))
     return Action("reset" if at.state.round else "init_game", (puzzle,))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from shiftora.games.refusal import OutOfTurn, Refusal, counted, require_fresh
+from shiftora.games.sudoku.codec import GIVEN, pack_board, unpack_board, unpack_cells
 from shiftora.games.sudoku.grid import EMPTY_GRID, Grid, cell_name, conflicting_peer
 
 Placement = tuple[int, int]
@@ -64,6 +65,12 @@ class Sudoku:
             counted("sudoku", self.round + 1, MAX_ROUND), 0, tuple(board), tuple(board)
         )
 
+    def start(self, board: Sequence[int]) -> Self:
+        givens, digits = _unpacked(board)
+        if givens != digits:
+            raise Refusal("sudoku: bad value", "every digit of a puzzle must be flagged as a given")
+        return self.reset(givens)
+
     def submit_value(self, row: int, col: int, digit: int) -> Self:
         return self.place(row, col, digit, self.round, self.moves)
 
@@ -86,6 +93,20 @@ class Sudoku:
         self._require_turn(expected_round, expected_moves)
         return self._after(self.givens, unpack_placements(placements), moves=1)
 
+    def set_board(
+        self, board: Sequence[int], position: int, expected_round: int, expected_moves: int
+    ) -> Self:
+        """`position` is only logged; the timeline gives it its meaning."""
+        self._require_turn(expected_round, expected_moves)
+        for cell, (given, bits) in enumerate(zip(self.givens, unpack_cells(board), strict=True)):
+            if given and bits != GIVEN | given:
+                raise Refusal("sudoku: fixed cell", f"{cell_name(cell)} is a given")
+            if not given and bits & GIVEN:
+                raise Refusal("sudoku: fixed cell", f"{cell_name(cell)} cannot become a given")
+        _, digits = _unpacked(board)
+        own = [(cell, digit) for cell, digit in enumerate(digits) if digit != self.givens[cell]]
+        return self._after(self.givens, own, moves=1)
+
     def _require_turn(self, expected_round: int, expected_moves: int) -> None:
         if self.round == 0:
             raise OutOfTurn("sudoku: not started", "start a puzzle first")
@@ -103,6 +124,16 @@ class Sudoku:
             _write(board, cell, digit)
         total = counted("sudoku", self.moves + moves, MAX_MOVES)
         return type(self)(self.round, total, self.givens, tuple(board))
+
+
+def _unpacked(words: Sequence[int]) -> tuple[Grid, Grid]:
+    """The givens and the digits of a packed board, if every bit of it has a meaning."""
+    givens, digits = unpack_board(words)
+    if max(digits) > 9:
+        raise Refusal("sudoku: bad value", f"{max(digits)} is not a digit from 1 to 9")
+    if pack_board(givens, digits) != tuple(words):
+        raise Refusal("sudoku: bad value", "a bit is set outside the cells, or in an empty one")
+    return givens, digits
 
 
 def _write(board: list[int], cell: int, digit: int) -> None:
