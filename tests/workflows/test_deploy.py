@@ -1,17 +1,30 @@
 import json
 import shutil
 import threading
+from dataclasses import replace
+from functools import reduce
+from operator import getitem
 
 import pytest
 import vyper.cli.vyper_json
 
-from shiftora.builds.registry import current_build
+from shiftora.builds.registry import current_build, current_builds
 from shiftora.errors import Refused
+from shiftora.evidence.cost import ether
+from shiftora.evidence.creation import FACTORY
+from shiftora.evidence.manifest import Manifest
+from shiftora.evidence.preview import Preview
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
+from shiftora.workflows import documents
+from shiftora.workflows.deploy.plan import plan_of
 from tests.support.cli import shiftora
-from tests.support.network import GWEI, OTHER, WALLET, edit, network, until
+from tests.support.deploying import Previewed, journal_entries
+from tests.support.network import GWEI, OTHER, WALLET, edit, network, resealed, until
+from tests.support.programs import ROOT
 from tests.support.proxy import HttpReply, error, result
+
+FIXTURES = ROOT / "tests/fixtures"
 
 
 def refused(net, command, signer=None):
@@ -200,3 +213,155 @@ def test_deployment_whose_code_or_first_call_is_wrong_gets_no_manifest(bare, met
     bare.proxy.on(method, lambda _, forward: answer if bare.broadcasts else forward())
     run = bare.run(*command, *bare.signer)
     assert (run.status, named in run.err, bare.manifest.exists()) == (1, True, False)
+
+
+def test_one_contract_deploys_alone(bare):
+    manifest = Previewed(bare, "ShiftoraTiles").deployed()
+    assert (list(manifest["contracts"]), manifest["version"], bare.nonce()) == (
+        ["ShiftoraTiles"],
+        1,
+        1,
+    )
+    assert bare.write("tiles", "reset").json["verdict"] == "matched"
+
+
+def test_raised_fee_cap_cannot_hide_behind_the_old_worst_cost(bare):
+    previewed = Previewed(bare)
+    price = str(1000 * GWEI)
+    edit(previewed.path, fee_cap={"max_fee_per_gas": price, "max_priority_fee_per_gas": price})
+    assert "but its other figures give" in previewed.refused()
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "named"),
+    [
+        ("worst_cost", "1", "worst_cost"),
+        ("shortfall", "1", "shortfall"),
+        ("balance", "1", "shortfall"),
+        ("compiler", "vyper 0.3.0", "compiler"),
+        ("settings.optimize", "none", "settings"),
+        ("sender", OTHER.address, "address does not follow"),
+        ("fee_cap.max_priority_fee_per_gas", str(99 * GWEI), "tip is above"),
+        ("contracts.Sudoku.source_hash", "0x" + "0" * 64, "source_hash"),
+        ("contracts.Sudoku.init_code_size", 1, "init_code_size"),
+        ("contracts.Sudoku.runtime_size", 1, "runtime_size"),
+        ("contracts.Sudoku.gas", 1, "gas_limit"),
+        ("contracts.Sudoku.gas_limit", 30_000_000, "gas_limit"),
+        ("contracts.Sudoku.nonce", 5, "address does not follow"),
+        ("contracts.Sudoku.rollup_fees", {"l1_data_fee": "1", "operator_fee": "0"}, "worst_cost"),
+    ],
+)
+def test_every_derived_figure_of_a_preview_is_derived_again(place, value, named):
+    fields = json.loads((FIXTURES / "preview-v1.json").read_text())
+    plan_of(Preview.from_json(fields))
+    *path, key = place.split(".")
+    reduce(getitem, path, fields)[key] = value
+    with pytest.raises(Refused, match=named):
+        plan_of(Preview.from_json(resealed(fields)))
+
+
+def test_cost_and_fee_warnings_are_shown_before_anything_is_sent(bare):
+    previewed = Previewed(bare, "ShiftoraTiles", "--max-fee", "9000")
+    assert "times the going rate" in previewed.run.err
+    before_sending = previewed.deploy().err.partition("Sending")[0]
+    assert ether(int(previewed.fields["worst_cost"])) in before_sending
+    assert "times the going rate" in before_sending
+
+
+def test_released_preview_deploys_its_own_builds_and_says_that_newer_ones_exist(bare, monkeypatch):
+    previewed = Previewed(bare)
+    shutil.copy(FIXTURES / "preview-v1.json", previewed.path)
+    newer = replace(current_build("Sudoku"), number=99)
+    monkeypatch.setitem(current_builds(), "Sudoku", newer)
+    run = previewed.deploy()
+    assert "this is build 1 of Sudoku, and a newer one exists" in run.err
+    assert run.json == json.loads((FIXTURES / "manifest-v1.json").read_text())
+
+
+@pytest.mark.parametrize("kind", [Preview, Manifest])
+def test_version_2_opens_whole_and_is_saved_unchanged(kind, tmp_path):
+    fixture = FIXTURES / f"deployment-v2/{kind.KIND}.json"
+    documents.save(documents.load(kind, fixture), tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_text() == fixture.read_text()
+
+
+def test_version_2_preview_deploys_from_its_kept_builds_alone(bare):
+    previewed = Previewed(bare)
+    shutil.copytree(FIXTURES / "deployment-v2", bare.folder, dirs_exist_ok=True)
+    released = json.loads(bare.manifest.read_text())
+    bare.manifest.unlink()
+    bare.send(OTHER, to=FACTORY, data=previewed.plan.recipes["ShiftoraTiles"].calldata)
+    again = previewed.deployed()
+    for manifest in (released, again):
+        del manifest["contracts"]["Clock"]["runtime_hash"]  # it holds the time
+    assert again == released
+
+
+@pytest.mark.parametrize("signed_already", [False, True])
+def test_lost_second_nonce_keeps_the_first_and_a_preview_of_the_rest_completes_it(
+    bare, home, signed_already
+):
+    first = Previewed(bare)
+
+    def send(_, forward):
+        if signed_already and bare.nonce() == 0:
+            return forward()
+        answer = error("nonce too low") if signed_already else forward()
+        bare.send(to=OTHER.address)
+        return answer
+
+    bare.proxy.on("eth_sendRawTransaction", send)
+    run = first.deploy()
+    bare.proxy.heal()
+    assert (run.status, journal_entries(home)) == (1, [])
+    assert "`shiftora preview Sudoku`" in run.err
+    kept = json.loads(bare.manifest.read_text())["contracts"]
+    rest = Previewed(bare, "Sudoku", name="rest.json")
+    whole = rest.deployed()["contracts"]
+    assert whole["ShiftoraTiles"] == kept["ShiftoraTiles"] | {
+        "preview_digest": first.fields["digest"]
+    }
+    assert whole["Sudoku"]["preview_digest"] == rest.fields["digest"]
+    assert (bare.nonce(), bare.run("verify", bare.manifest).status) == (3, 0)
+
+
+def test_creation_that_a_wallet_sped_up_is_entered_under_its_new_hash(bare, home):
+    previewed = Previewed(bare, "ShiftoraTiles")
+    bare.stop_mining()
+    assert previewed.deploy("--timeout", 0).status == 3
+    faster = bare.send(data=current_build("ShiftoraTiles").init_code, nonce=0)
+    bare.mine()
+    assert previewed.deployed()["contracts"]["ShiftoraTiles"]["transaction_hash"] == faster
+    assert journal_entries(home) == []
+
+
+def test_creation_of_an_abandoned_preview_leaves_the_journal(bare, home):
+    bare.stop_mining()
+    assert Previewed(bare, "ShiftoraTiles").deploy("--timeout", 0).status == 3
+    bare.send(to=WALLET.address, nonce=0)
+    bare.mine()
+    bare.rpc("evm_setAutomine", True)
+    assert len(journal_entries(home)) == 1
+    Previewed(bare, "ShiftoraTiles").deployed()
+    assert journal_entries(home) == []
+
+
+def test_manifest_of_another_chain_is_never_added_to(net):
+    edit(net.manifest, chain_id=5)
+    assert "it is for chain 5" in Previewed(net, "Sudoku").refused()
+
+
+def test_explorers_get_the_compilers_version_as_each_wants_it(net):
+    forms = json.loads((net.folder / "manifest-sources/Sudoku.explorers.json").read_text())
+    assert forms["sourcify"]["compilerVersion"] == "0.4.3+commit.bff19ea2"
+    assert forms["etherscan"]["compilerversion"] == "vyper:0.4.3"
+    assert forms["etherscan"]["contractname"] == "contracts/Sudoku.vy:Sudoku"
+
+
+def test_node_that_refuses_a_call_with_no_recipient_is_probed_another_way(bare):
+    refusal = error("to address is required")
+    bare.proxy.on("eth_call", lambda params, forward: forward() if "to" in params[0] else refusal)
+    assert len(Previewed(bare).deployed()["contracts"]) == 2
+    bare.proxy.on("eth_estimateGas", lambda *_: error("contract creation is not permitted"))
+    run = bare.run("preview", "--sender", WALLET.address)
+    assert ("creation is not permitted" in run.err, "PUSH0" in run.err) == (True, False)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from eth_hash.auto import keccak
@@ -79,6 +80,14 @@ class Build:
     def has_own_constructor(self) -> bool:
         """Whether a user's code runs at creation. The packaged constructors do nothing."""
         return not self.number and any(entry["type"] == "constructor" for entry in self.abi)
+
+    def edited_under(self, root: Path) -> list[str]:
+        """The sources that a folder holds with another text. Vyper reads any line ending as LF."""
+        return [
+            path
+            for path, text in self.sources.items()
+            if (root / path).is_file() and (root / path).read_text("utf-8", "replace") != text
+        ]
 
     def is_running(self, code: bytes) -> bool:
         """Whether deployed code is this build's, whatever its immutables hold."""

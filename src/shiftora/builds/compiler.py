@@ -13,6 +13,7 @@ from eth_utils.hexadecimal import decode_hex
 from shiftora.builds import registry
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput
+from shiftora.files import typed_path
 
 OUTPUTS = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]
 
@@ -25,7 +26,7 @@ _INSTALLED = re.compile(r"0(/|$)|.*(site|dist)-packages$")
 def named_build(contract: str) -> Build:
     """The build of a `.vy` file, of a packaged contract, or of one under contracts/."""
     if contract.endswith(".vy"):
-        return compile_file(Path(contract).expanduser())
+        return compile_file(typed_path(contract))
     if contract in registry.current_builds():
         registry.require_fresh(contract)
         return registry.current_build(contract)
@@ -44,8 +45,8 @@ def compile_file(file: Path) -> Build:
     """A file that compiles to a packaged build is that build, and so has its rules."""
     if not file.is_file():
         raise BadInput(f"cannot read {file}: there is no such file")
-    root = _root_of(file.resolve().parent)
-    target = str(file.parent.resolve().relative_to(root) / file.name)
+    root, file = _root_of(file), file.resolve()
+    target = str(file.relative_to(root))
     formats = "bytecode,bytecode_runtime,abi,layout,settings"
     init_code, runtime_code, *rest = _vyper(root, target, formats).splitlines()
     abi, layout, settings = map(json.loads, rest)
@@ -64,14 +65,13 @@ def compile_file(file: Path) -> Build:
     return packaged if packaged and packaged.name == build.name else build
 
 
-def _root_of(folder: Path) -> Path:
-    """Where imports start: the folder that holds contracts/, or else the current one."""
-    for above in (folder, *folder.parents):
-        if above == Path.cwd():
-            return above
-        if above.name == "contracts":
-            return above.parent
-    return folder
+def _root_of(file: Path) -> Path:
+    """Where imports start, and so do the paths in the build."""
+    folders = file.resolve().parents
+    projects = [folder.parent for folder in folders if folder.name == "contracts"]
+    if Path.cwd() in folders and not (file.is_absolute() and projects):
+        return Path.cwd()
+    return projects[0] if projects else folders[0]
 
 
 def _vyper(root: Path, target: str, formats: str) -> str:

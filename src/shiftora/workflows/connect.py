@@ -40,9 +40,6 @@ def is_development(node: Node) -> bool:
     return (client or "").startswith(DEVELOPMENT_CLIENTS) and chain_id in DEVELOPMENT_CHAIN_IDS
 
 
-is_embedded = is_development
-
-
 def anvil_manifest_file(node: Node) -> Path | None:
     """Where `shiftora chain` keeps an anvil's manifest. Each start or reset gives a new name."""
     instance = Call("anvil_metadata", (), lambda fields: int(fields["instanceId"], 16))

@@ -1,5 +1,6 @@
 """`shiftora preview` and `shiftora deploy`."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows import documents
-from shiftora.workflows.connect import find_node, is_embedded, local_node
+from shiftora.workflows.connect import find_node, is_development, local_node
 from shiftora.workflows.deploy.deploy import authorized
 from shiftora.workflows.deploy.deploy import deploy as run_deploy
 from shiftora.workflows.deploy.manifests import manifest_from
@@ -42,9 +43,10 @@ def _salt(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str
 def _arguments(_ctx: click.Context, _param: click.Parameter, text: str) -> dict[str, list[Any]]:
     form = """--args is a list for each contract, such as '{"Counter": [5, "text"]}'"""
     try:
-        arguments = read_json(text.encode(errors="surrogatepass"))
+        read_json(text.encode(errors="surrogatepass"))
     except BadInput as error:
         raise BadInput(f"{form}, but {error}") from None
+    arguments: dict[str, Any] = json.loads(text, parse_float=str)  # a float would round 1.1e24
     if not all(isinstance(values, list) for values in arguments.values()):
         raise BadInput(form)
     return arguments
@@ -87,18 +89,18 @@ def preview(
     A CONTRACT is a packaged name, a .vy file, or the name of one under contracts/. With none, it
     previews both games. With no node, it previews for an ephemeral chain.
     """
-    recipes = recipes_for(contracts, arguments, salt)
-    node = Node.at(rpc) if rpc else local_node() or _ephemeral()
-    if sender is None and not is_embedded(node):
-        raise BadInput("pass --sender ADDRESS: the account that would deploy")
     warnings: list[str] = []
+    recipes = recipes_for(contracts, arguments, salt, warnings.append)
+    node = Node.at(rpc) if rpc else local_node() or _ephemeral()
+    if sender is None and not is_development(node):
+        raise BadInput("pass --sender ADDRESS: the account that would deploy")
     plan = make_plan(node, sender or parse_address("dev0"), recipes, fees, warnings.append)
     path = path or FOLDER / f"preview-{plan.preview.chain_id}.json"
     save(plan, path)
     if as_json:
         print_json(plan.preview.as_json())
     else:
-        show_preview(out, plan.preview, node.host)
+        show_preview(out, plan.preview, node.host, plan.builds)
     _warn(warnings + plan.cautions())
     _say(f"Saved {path}. To deploy it: shiftora deploy {path} --authorize DIGEST")
 
@@ -142,9 +144,10 @@ def deploy(
     path = path or FOLDER / f"{planned.chain_id}.json"
     node = find_node(rpc)
     if planned.to_send:
-        _say(cost_line(planned))
+        presigned = documents.load_signed(signed) if signed else None
+        _say(cost_line(planned))  # before the password is asked for
         _warn(plan.cautions())
-        signer = documents.load_signed(signed) if signed else wallet.signer(node, planned.sender)
+        signer = presigned or wallet.signer(node, planned.sender)
         manifest = run_deploy(
             Sender(node, signer, wait, say=_say), planned, authorize, path, source
         )

@@ -1,11 +1,13 @@
 """Previews and manifests as text."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
+from shiftora.builds.build import Build
 from shiftora.cli.views.review import fee_cap, other_fees
 from shiftora.cli.views.terminal import facts, plain
 from shiftora.evidence.cost import ether
@@ -15,20 +17,26 @@ from shiftora.evidence.preview import MAX_INIT_CODE_SIZE, MAX_RUNTIME_SIZE, Crea
 from shiftora.workflows.deploy.kept import sources_beside
 
 
-def show_preview(console: Console, preview: Preview, host: str) -> None:
+def show_preview(
+    console: Console, preview: Preview, host: str, builds: Iterable[Build] = ()
+) -> None:
+    """Given the builds, it points out those that were compiled in another way than the first."""
     console.print(Text("Deployment preview: nothing is signed or broadcast", style="bold"))
-    settings = ", ".join(f"{key} {value}" for key, value in preview.settings.items())
+    compilers = {build.name: _compiler(build) for build in builds}
     rows = [
         ("network", f"chain {preview.chain_id} at {host}"),
         ("sender", preview.sender),
-        ("compiler", plain(f"{preview.compiler} ({settings})")),
+        ("compiler", _compiler(preview)),
     ]
     if preview.salt:
         rows += [("factory", FACTORY), ("salt", preview.salt)]
     console.print(facts(rows))
     for name, creation in preview.contracts.items():
         console.print(Text(plain(name), style="bold"))
-        console.print(facts(_creation(creation, salted=bool(preview.salt))))
+        rows = _creation(creation, salted=bool(preview.salt))
+        if name in compilers and compilers[name] != _compiler(preview):
+            rows.append(("compiler", compilers[name]))
+        console.print(facts(rows))
     console.print(Text("In all", style="bold"))
     shortfall = Text(ether(preview.shortfall), "bold red") if preview.shortfall else "none"
     totals = [
@@ -39,6 +47,11 @@ def show_preview(console: Console, preview: Preview, host: str) -> None:
         ("digest", Text(preview.digest, "bold")),
     ]
     console.print(facts(totals))
+
+
+def _compiler(compiled: Preview | Build) -> str:
+    settings = ", ".join(f"{key} {value}" for key, value in compiled.settings.items())
+    return plain(f"{compiled.compiler} ({settings})")
 
 
 def _creation(creation: Creation, salted: bool) -> list[tuple[str, str]]:
@@ -66,7 +79,7 @@ def _creation(creation: Creation, salted: bool) -> list[tuple[str, str]]:
 
 def cost_line(preview: Preview) -> str:
     return plain(
-        f"Deploying {' and '.join(preview.to_send)} on chain {preview.chain_id}: worst cost "
+        f"The worst cost of {' and '.join(preview.to_send)} on chain {preview.chain_id} is "
         f"{ether(preview.worst_cost)}, at a fee cap of {fee_cap(preview.fee_cap)}"
     )
 

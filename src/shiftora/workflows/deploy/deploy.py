@@ -4,7 +4,7 @@ from pathlib import Path
 
 from shiftora.builds import registry
 from shiftora.builds.build import Build
-from shiftora.errors import NotKnownYet, Refused
+from shiftora.errors import Refused
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.preview import Preview
 from shiftora.rpc import calls, snapshot
@@ -41,12 +41,11 @@ def deploy(
                 try:
                     deployed = _create(sender, held, plan, name, source)
                 except Refused as refusal:
-                    raise _with_what_is_kept(refusal, plan, manifest, out) from None
+                    raise manifests.with_what_is_kept(refusal, plan, manifest, out) from None
                 # Another deployment may have written to the path since.
-                manifest = manifests.manifest_so_far(node, plan, out)
+                manifest = manifests.manifest_so_far(node, plan, out, checked=manifest)
                 manifest = manifests.enter(manifest, plan, name, deployed, out)
-            if entry := held.find(_request(preview, name)):
-                held.remove(entry, mined_as=manifest.contracts[name].transaction_hash)
+            _forget(held, _request(preview, name), manifest.contracts[name].transaction_hash)
         _forget_overtaken(sender, held, preview.chain_id)
     return manifest
 
@@ -64,19 +63,17 @@ def _create(sender: Sender, held: Journal, plan: Plan, name: str, source: Path |
     flight = sender.carry(held, request, lambda: _checked(sender, held, plan, name, source))
     mined = follow(node, flight, sender.wait)
     if not isinstance(mined, Mined) and mined.verdict != "replaced":
-        raise (NotKnownYet if mined.verdict == "pending" else Refused)(
-            f"{name} is {mined.verdict}: {mined.reason}; run this command again to resume",
-            verdict=mined.verdict,
-            transaction_hash=flight.hash,
-        )
-    if isinstance(mined, Mined) and manifests.created(node, plan, name, mined):
-        deployed = manifests.entry(node, plan, name, mined.number, mined.transaction)
-        sender.say(f"{name} is at {creation.address}; its code is the previewed code")
-        return deployed
-    # The nonce is spent, so these bytes can never be mined.
+        raise manifests.unsettled(name, mined, flight)
     took = mined.transaction if isinstance(mined, Mined) else {}
-    if entry := held.find(request):
-        held.remove(entry, mined_as=took.get("hash"))
+    try:
+        if isinstance(mined, Mined) and manifests.created(node, plan, name, mined):
+            deployed = manifests.entry(node, plan, name, mined.number, took)
+            sender.say(f"{name} is at {creation.address}; its code is the previewed code")
+            return deployed
+    except Refused:
+        _forget(held, request, took.get("hash"))
+        raise
+    _forget(held, request, took.get("hash"))
     if preview.salt and (deployed := manifests.located(node, plan, name, sender.wait)):
         sender.say(f"Another transaction created {name} at {creation.address} first")
         return deployed
@@ -97,34 +94,27 @@ def _checked(sender: Sender, held: Journal, plan: Plan, name: str, source: Path 
         later = [n for n in later if not node.ask(calls.code(preview.contracts[n].address, block))]
     for each in (name, *later):
         _require_unedited(plan.recipes[each].build, source)
-    nonce = recheck(node, plan, [name, *later], held.settled.nonce + 1 if held.settled else 0)
-    return plan.transaction(name, nonce)
+    seen = recheck(node, plan, [name, *later], held.settled.nonce + 1 if held.settled else 0)
+    for warning in seen.market.warnings(preview.fee_cap) if name == preview.to_send[0] else ():
+        sender.say(f"Warning: {warning}")
+    return plan.transaction(name, seen.nonce)
 
 
 def _require_unedited(build: Build, source: Path | None) -> None:
     """Where the source is at hand, what is shipped must be what is tested there."""
     if build.number:
-        return registry.require_fresh(build.name)
+        registry.require_fresh(build.name)
+        return
     folders = (Path.cwd(), *(source.resolve().parents if source else ()))
     root = next((folder for folder in folders if (folder / build.source_path).is_file()), None)
-    for path, text in build.sources.items():
-        if root and (root / path).is_file() and (root / path).read_text("utf-8", "replace") != text:
-            raise Refused(f"{path} has changed since {build.name} was previewed; {AGAIN}")
-    return None
+    if root and (edited := build.edited_under(root)):
+        raise Refused(f"{edited[0]} has changed since {build.name} was previewed; {AGAIN}")
 
 
-def _with_what_is_kept(refusal: Refused, plan: Plan, manifest: Manifest, out: Path) -> Refused:
-    """A new preview of everything would deploy a second time what stands already."""
-    kept = [name for name in plan.recipes if name in manifest.contracts]
-    if not kept or not str(refusal).endswith(AGAIN):
-        return refusal
-    rest = (recipe.build for name, recipe in plan.recipes.items() if name not in kept)
-    names = " ".join(build.name if build.number else build.source_path for build in rest)
-    return Refused(
-        f"{refusal} of the rest (`shiftora preview {names}`) and deploy it with --out {out}, "
-        f"which keeps {' and '.join(kept)}",
-        **refusal.facts,
-    )
+def _forget(held: Journal, request: str, mined_as: str | None) -> None:
+    """Bytes that the node rejected spent no nonce, whoever created the contract."""
+    if entry := held.find(request):
+        held.remove(entry, mined_as if entry.flight.signed else None)
 
 
 def _forget_overtaken(sender: Sender, held: Journal, chain_id: int) -> None:

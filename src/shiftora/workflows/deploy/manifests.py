@@ -1,7 +1,7 @@
 """Finding a preview's contracts on chain, whoever sent them, and entering them in a manifest."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from eth_utils.address import to_checksum_address
@@ -10,6 +10,7 @@ from eth_utils.hexadecimal import decode_hex, encode_hex
 from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.manifest import Deployed, Manifest
+from shiftora.evidence.verdict import Finding
 from shiftora.games.registry import game_by_hash
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.calls import Json
@@ -37,42 +38,85 @@ def manifest_from(
         names = [name for name in plan.recipes if created(node, plan, name, mined)]
         if not names:
             raise Refused(f"{hash_} {_why_not(plan, mined)}", transaction_hash=hash_)
+        if int(mined.transaction.get("value") or "0x0", 16):
+            raise Refused(
+                f"{hash_} carried ether, and the preview has none", transaction_hash=hash_
+            )
         found |= {name: entry(node, plan, name, mined.number, mined.transaction) for name in names}
     for name in plan.recipes:
-        if name not in found and name not in manifest.contracts:
-            if not (deployed := located(node, plan, name, wait)):
-                raise Refused(
-                    f"none of these transactions created {name}, and it is not at "
-                    f"{plan.preview.contracts[name].address}; send it, or preview without it"
-                )
-            found[name] = deployed
+        if name not in found | manifest.contracts and (there := located(node, plan, name, wait)):
+            found[name] = there
+    missing = [name for name in plan.recipes if name not in found | manifest.contracts]
+    lost = bool(missing) and _lost_its_nonce(node, plan, missing[0])
+    if missing and not lost:
+        raise Refused(
+            f"none of these transactions created {missing[0]}, and it is not at "
+            f"{plan.preview.contracts[missing[0]].address}; send it too"
+        )
     for name in plan.recipes:
-        if name not in manifest.contracts:
+        if name in found:
             manifest = enter(manifest, plan, name, found[name], out)
+    if lost:
+        refusal = Refused(f"another transaction took the nonce of {missing[0]}; {AGAIN}")
+        raise with_what_is_kept(refusal, plan, manifest, out) if out else refusal
     return manifest
 
 
-def manifest_so_far(node: Node, plan: Plan, out: Path | None) -> Manifest:
-    """The manifest at `out`, which this deployment may add to but never changes."""
+def _lost_its_nonce(node: Node, plan: Plan, name: str) -> bool:
+    preview = plan.preview
+    spent = node.ask(calls.nonce(preview.sender, snapshot.pin(node, preview.chain_id)))
+    return not preview.salt and spent > (preview.contracts[name].nonce or 0)
+
+
+def with_what_is_kept(refusal: Refused, plan: Plan, manifest: Manifest, out: Path) -> Refused:
+    """A new preview of everything would deploy a second time what stands already."""
+    kept = [name for name in plan.recipes if name in manifest.contracts]
+    if not kept or not str(refusal).endswith(AGAIN):
+        return refusal
+    rest = [b.name if b.number else b.source_path for b in plan.builds if b.name not in kept]
+    return Refused(
+        f"{refusal} of the rest (`shiftora preview {' '.join(rest)}`, with its flags as before) "
+        f"and deploy it with --out {out}, which keeps {' and '.join(kept)}",
+        **refusal.facts,
+    )
+
+
+def manifest_so_far(
+    node: Node, plan: Plan, out: Path | None, checked: Manifest | None = None
+) -> Manifest:
+    """The manifest at `out`, if this deployment may add to it. One is never `checked` twice."""
     preview = plan.preview
     if out:
         documents.reserve(Manifest, out)
     if out is None or not out.exists() or documents.is_empty(out):
         return Manifest(chain_id=preview.chain_id, contracts={})
-    manifest, block = documents.load(Manifest, out), snapshot.pin(node, preview.chain_id)
-    codes = node.batch(*(calls.code(at.address, block) for at in manifest.contracts.values()))
-    for (name, at), code in zip(manifest.contracts.items(), codes, strict=True):
-        creation = preview.contracts.get(name)
-        if (manifest.chain_id, at.runtime_hash) != (preview.chain_id, hash_of(code)):
-            why = f"its {name} is not on this chain"
-        elif creation and (creation.address, creation.build_hash) != (at.address, at.build_hash):
-            why = f"it has another {name}"
-        else:
-            if creation:
-                require_built(plan, name, code)
-            continue
+    if (manifest := documents.load(Manifest, out)) == checked:
+        return manifest
+    block = snapshot.pin(node, preview.chain_id)
+    if manifest.chain_id != preview.chain_id:
+        conflicts: Iterable[str | None] = [f"it is for chain {manifest.chain_id}"]
+    else:
+        conflicts = (_conflict(node, plan, *each, block) for each in manifest.contracts.items())
+    if why := next(filter(None, conflicts), None):
         raise Refused(f"{out} is another deployment's manifest: {why}; choose another --out")
     return manifest
+
+
+def _conflict(node: Node, plan: Plan, name: str, deployed: Deployed, block: int) -> str | None:
+    code = node.ask(calls.code(deployed.address, block))
+    if hash_of(code) != deployed.runtime_hash:
+        return f"its {name} is not on this chain"
+    if not (creation := plan.preview.contracts.get(name)):
+        return None
+    if (creation.address, creation.build_hash) != (deployed.address, deployed.build_hash):
+        return f"it has another {name}"
+    require_built(plan, name, code)
+    # A development chain that was started again may hold the same code at the same address.
+    if hash_ := deployed.transaction_hash:
+        receipt = node.ask(calls.receipt(hash_))
+        if receipt is None or int(receipt["blockNumber"], 16) != deployed.block:
+            return f"the transaction of its {name} is not in block {deployed.block}"
+    return None
 
 
 def enter(
@@ -90,12 +134,16 @@ def enter(
 def settled(node: Node, flight: Flight, wait: Wait, subject: str) -> Mined:
     mined = follow(node, flight, wait)
     if not isinstance(mined, Mined):
-        raise (NotKnownYet if mined.verdict == "pending" else Refused)(
-            f"{subject} is {mined.verdict}: {mined.reason}; run this command again to resume",
-            verdict=mined.verdict,
-            transaction_hash=flight.hash,
-        )
+        raise unsettled(subject, mined, flight)
     return mined
+
+
+def unsettled(subject: str, finding: Finding, flight: Flight) -> NotKnownYet | Refused:
+    return (NotKnownYet if finding.verdict == "pending" else Refused)(
+        f"{subject} is {finding.verdict}: {finding.reason}; run this command again to resume",
+        verdict=finding.verdict,
+        transaction_hash=flight.hash,
+    )
 
 
 def created(node: Node, plan: Plan, name: str, mined: Mined) -> bool:

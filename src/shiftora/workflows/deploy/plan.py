@@ -72,6 +72,10 @@ class Plan:
     preview: Preview
     recipes: dict[str, Recipe]
 
+    @property
+    def builds(self) -> list[Build]:
+        return [recipe.build for recipe in self.recipes.values()]
+
     def transaction(self, name: str, nonce: int | None = None) -> Unsigned:
         """Only a salt leaves the nonce open."""
         preview, recipe, creation = self.preview, self.recipes[name], self.preview.contracts[name]
@@ -145,9 +149,10 @@ def plan_of(preview: Preview, path: Path | None = None) -> Plan:
                 f"the preview's {key} is {cost.ether(getattr(preview, key))}, but its other "
                 f"figures give {cost.ether(wei)}; {AGAIN}"
             )
-    first = next(iter(recipes.values())).build
-    _require_same("", preview, {"compiler": first.compiler, "settings": first.settings})
-    return Plan(preview, recipes)
+    plan = Plan(preview, recipes)
+    if (preview.compiler, preview.settings) not in [(b.compiler, b.settings) for b in plan.builds]:
+        raise Refused(f"the preview's compiler and settings are not those of its builds; {AGAIN}")
+    return plan
 
 
 def transactions(preview: Preview, path: Path | None = None) -> dict[str, Unsigned]:
@@ -186,13 +191,9 @@ def _require_creation(preview: Preview, name: str, recipe: Recipe) -> None:
         derived |= {"gas": 0, "gas_limit": 0, "rollup_fees": None, "needs": []}
     else:
         raise Refused(f"the preview's {name} has neither a nonce nor a salt; {AGAIN}")
-    _require_same(f"{name} ", creation, derived)
-
-
-def _require_same(owner: str, stated: Preview | Creation, derived: dict[str, Any]) -> None:
     for key, value in derived.items():
-        if getattr(stated, key) != value:
+        if getattr(creation, key) != value:
             raise Refused(
-                f"the preview's {owner}{key} does not follow from its build and its other "
+                f"the preview's {name} {key} does not follow from its build and its other "
                 f"figures; {AGAIN}"
             )

@@ -140,8 +140,8 @@ def require_deployable(node: Node, plan: Plan) -> list[str]:
     return missing
 
 
-def recheck(node: Node, plan: Plan, names: list[str], least_nonce: int = 0) -> int:
-    """The nonce for the first of these contracts, if all that the preview says of them holds."""
+def recheck(node: Node, plan: Plan, names: list[str], least_nonce: int = 0) -> Snapshot:
+    """The sender's standing, if all that the preview says of these contracts still holds."""
     preview, first = plan.preview, plan.preview.contracts[names[0]]
     recipes = {name: plan.recipes[name] for name in names}
     least_nonce = max(least_nonce, first.nonce or 0)
@@ -158,6 +158,8 @@ def recheck(node: Node, plan: Plan, names: list[str], least_nonce: int = 0) -> i
     worst = 0
     for name, recipe in recipes.items():
         creation, trial = preview.contracts[name], tried.get(name)
+        if trial and name != names[0]:  # what it needs may stand, and yet be changed before it
+            trial = trial._replace(needs=trial.needs or creation.needs)
         quoted = quote(seen, recipe, trial, creation.gas_limit)
         cost.require_gas(quoted.estimate, creation.gas_limit, AGAIN)
         if (
@@ -173,4 +175,4 @@ def recheck(node: Node, plan: Plan, names: list[str], least_nonce: int = 0) -> i
         worst += cost.worst_cost(creation.gas_limit, preview.fee_cap, quoted.rollup_fees)
     if not sender_is_contract:  # whoever executes a Safe's transaction pays for it
         cost.require_funds(preview.sender, seen.balance, worst)
-    return seen.nonce
+    return seen

@@ -31,6 +31,7 @@ def recipes_for(
     contracts: Sequence[str] = (),
     arguments: Mapping[str, Sequence[Any]] | None = None,
     salt: str | None = None,
+    warn: Callable[[str], None] = lambda _: None,
 ) -> dict[str, Recipe]:
     """Compile the contracts that need it, and encode their arguments. No node is needed."""
     builds = [named_build(each) for each in contracts or registry.current_builds()]
@@ -40,6 +41,9 @@ def recipes_for(
             raise BadInput(f"two of the contracts are named {name}")
         if name not in names:
             raise BadInput(f"--args names {name}, but the preview is of {', '.join(names)}")
+    for build in builds:
+        if build.number and build.source_path in build.edited_under(Path()):
+            warn(f"{build.name} is the packaged contract; to preview your own, pass its path")
     return {build.name: _recipe(build, arguments.get(build.name, ()), salt) for build in builds}
 
 
@@ -68,6 +72,8 @@ def make_plan(
     seen, sender_is_contract = preflight(node, sender, recipes)
     cap = seen.market.cap(fees)
     cost.require_fee(seen.market.going_rate, cap, "raise --max-fee")
+    for warning in seen.market.warnings(cap, fees):
+        warn(warning)
     if sender_is_contract:
         warn(
             "the sender is a contract, so whoever executes its transaction pays, at their own fees"
