@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,12 +12,12 @@ from tests.support.cli import shiftora
 from tests.support.programs import ROOT
 
 
-def ape_run(*args):
-    folder = Path(sys.executable).parent
-    path = f"{folder}{os.pathsep}{os.environ['PATH']}"
-    command = [folder / "ape", "run", *args]
+def ape_run(*args, folder=ROOT):
+    programs = Path(sys.executable).parent
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    command = [programs / "ape", "run", *args]
     return subprocess.run(
-        command, cwd=ROOT, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
 
 
@@ -39,3 +40,13 @@ def test_ape_script_verifies_a_record_and_reports_a_fault_in_one_line():
     assert (good.returncode, good.stdout.split(":")[0]) == (0, "matched")
     bad = ape_run("verify", "README.md")
     assert (bad.returncode, bad.stderr.count("\n")) == (2, 1)
+
+
+def test_ape_script_previews_a_contract_under_contracts_by_its_name(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    shutil.copy(ROOT / "ape-config.yaml", tmp_path)
+    (tmp_path / "contracts/mine").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/fixtures/project/contracts/Counter.vy", tmp_path / "contracts/mine")
+    run = ape_run("deploy", "Counter", "--args", '{"Counter": [5]}', "--json", folder=tmp_path)
+    assert run.returncode == 0, run.stderr
+    assert list(json.loads(run.stdout)["contracts"]["Counter"]["arguments"].values()) == [5]

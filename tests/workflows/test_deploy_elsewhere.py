@@ -1,33 +1,16 @@
 """A preview whose transactions cast signs or sends."""
 
-import subprocess
-
 import pytest
 
 from shiftora.errors import NotKnownYet, Refused
 from tests.support.deploying import Previewed
 from tests.support.network import OTHER, WALLET
-from tests.support.programs import foundry
+from tests.support.signing import signed_by_cast
 
 
 def cast_signed(transaction, account=WALLET, **changes):
-    cap = transaction.fee_cap
-    flags = {
-        "chain": transaction.chain_id,
-        "nonce": transaction.nonce,
-        "gas_limit": transaction.gas_limit,
-        "gas_price": cap.max_fee_per_gas,
-        "priority_gas_price": cap.max_priority_fee_per_gas,
-        "private_key": account.key.hex(),
-    }
-    options = [f"--{key.replace('_', '-')}={value}" for key, value in (flags | changes).items()]
-    target = [transaction.to or "--create", "0x" + transaction.calldata.hex()]
-    return subprocess.check_output([foundry("cast"), "mktx", *options, *target], text=True).strip()
-
-
-@pytest.fixture(autouse=True)
-def _cast_asks_only_this_node(bare, monkeypatch):
-    monkeypatch.setenv("ETH_RPC_URL", bare.proxy.upstream)
+    request = transaction.request(account.address) | {k: hex(v) for k, v in changes.items()}
+    return signed_by_cast(request, account).strip()
 
 
 def signed_file(net, *lines):
@@ -53,7 +36,7 @@ def test_nothing_is_sent_unless_every_signed_transaction_is_the_previewed_one(ba
     first, second = previewed.transactions.values()
     good = cast_signed(first)
     for lines, named in [
-        ([good, cast_signed(second, gas_limit=9_000_000)], "gas is 9000000"),
+        ([good, cast_signed(second, gas=9_000_000)], "gas is 9000000"),
         ([good, cast_signed(second, value=1)], "has a value"),
         ([good], "for nonce 1"),
         ([good, cast_signed(second), cast_signed(second, nonce=2)], "nonce 2 was not reviewed"),
@@ -83,7 +66,7 @@ def test_transactions_that_cast_sent_give_the_manifest_that_deploy_writes(bare):
     ("changes", "named"),
     [
         ({"account": OTHER}, f"from {OTHER.address} at nonce 0, not from {WALLET.address}"),
-        ({"gas_limit": 150_000}, "reverted"),
+        ({"gas": 150_000}, "reverted"),
     ],
 )
 def test_transaction_that_did_not_do_as_previewed_gets_no_manifest(bare, changes, named):
@@ -106,6 +89,7 @@ def test_other_init_code_that_leaves_the_genuine_code_gets_no_manifest(bare):
     with pytest.raises(Refused, match="created none"):
         previewed.against(hash_)
     assert "another transaction took nonce 0" in previewed.refused()
+    assert bare.run("verify", previewed.path).json["checks"]["deployable"] == "failed"
     assert not bare.manifest.exists()
 
 

@@ -79,7 +79,7 @@ def _creation(creation: Creation, salted: bool) -> list[tuple[str, str]]:
 
 def cost_line(preview: Preview) -> str:
     return plain(
-        f"The worst cost of {' and '.join(preview.to_send)} on chain {preview.chain_id} is "
+        f"The worst cost of {', '.join(preview.to_send)} on chain {preview.chain_id} is "
         f"{ether(preview.worst_cost)}, at a fee cap of {fee_cap(preview.fee_cap)}"
     )
 

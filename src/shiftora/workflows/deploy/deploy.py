@@ -54,7 +54,7 @@ def _create(sender: Sender, held: Journal, plan: Plan, name: str, source: Path |
     node, preview, creation = sender.node, plan.preview, plan.preview.contracts[name]
     request = _request(preview, name)
     entry = held.find(request)
-    if not (entry and entry.flight.signed):
+    if not (entry and entry.flight.newest):
         if deployed := manifests.located(node, plan, name, sender.wait):
             sender.say(f"{name} is already at {creation.address}")
             return deployed
@@ -114,7 +114,7 @@ def _require_unedited(build: Build, source: Path | None) -> None:
 def _forget(held: Journal, request: str, mined_as: str | None) -> None:
     """Bytes that the node rejected spent no nonce, whoever created the contract."""
     if entry := held.find(request):
-        held.remove(entry, mined_as if entry.flight.signed else None)
+        held.remove(entry, mined_as if entry.flight.newest else None)
 
 
 def _forget_overtaken(sender: Sender, held: Journal, chain_id: int) -> None:

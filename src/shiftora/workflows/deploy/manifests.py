@@ -1,6 +1,5 @@
 """Finding a preview's contracts on chain, whoever sent them, and entering them in a manifest."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -14,13 +13,14 @@ from shiftora.evidence.verdict import Finding
 from shiftora.games.registry import game_by_hash
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.calls import Json
-from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Mined, Wait, follow
-from shiftora.rpc.node import Node, NodeError
+from shiftora.rpc.flight import Flight, Mined, Wait, follow
+from shiftora.rpc.node import Node
 from shiftora.workflows import documents
 from shiftora.workflows.deploy.kept import keep_build, keep_sources
 from shiftora.workflows.deploy.plan import AGAIN, Plan
 from shiftora.workflows.deploy.preflight import require_built
 from shiftora.workflows.deployment import read_state
+from shiftora.workflows.verify.origin import Created, find_creation
 
 
 def manifest_from(
@@ -76,7 +76,7 @@ def with_what_is_kept(refusal: Refused, plan: Plan, manifest: Manifest, out: Pat
     rest = [b.name if b.number else b.source_path for b in plan.builds if b.name not in kept]
     return Refused(
         f"{refusal} of the rest (`shiftora preview {' '.join(rest)}`, with its flags as before) "
-        f"and deploy it with --out {out}, which keeps {' and '.join(kept)}",
+        f"and deploy it with --out {out}, which keeps {', '.join(kept)}",
         **refusal.facts,
     )
 
@@ -139,10 +139,13 @@ def settled(node: Node, flight: Flight, wait: Wait, subject: str) -> Mined:
 
 
 def unsettled(subject: str, finding: Finding, flight: Flight) -> NotKnownYet | Refused:
+    again = "run this command again to resume"
+    if flight.newest:
+        again += ", or `shiftora speed-up` if it is stuck"
     return (NotKnownYet if finding.verdict == "pending" else Refused)(
-        f"{subject} is {finding.verdict}: {finding.reason}; run this command again to resume",
+        f"{subject} is {finding.verdict}: {finding.reason}; {again}",
         verdict=finding.verdict,
-        transaction_hash=flight.hash,
+        transaction_hash=flight.newest_hash,
     )
 
 
@@ -154,40 +157,35 @@ def created(node: Node, plan: Plan, name: str, mined: Mined) -> bool:
     if _is_direct(plan, name, sent):
         address = recipe.address(sent["from"], int(sent["nonce"], 16))
         return address == preview.contracts[name].address
-    # A Safe's transaction succeeds even where its call fails, so the state has to tell.
-    if not recipe.salt or not _has_code(node, plan, name, mined.number):
-        return False
-    earlier = _has_code(node, plan, name, mined.number - 1)
-    return not earlier and _creator_in(node, plan, name, mined.block) in (sent, None)
+    # A Safe's transaction may succeed where its call fails, so the state has to tell.
+    made = _creation(node, plan, name, mined.number) if recipe.salt else None
+    return bool(made and made.transaction and made.transaction["hash"] == sent["hash"])
 
 
 def located(node: Node, plan: Plan, name: str, wait: Wait) -> Deployed | None:
     """A contract that is at its address already, with the block and transaction that made it."""
-    preview, creation = plan.preview, plan.preview.contracts[name]
-    head = snapshot.pin(node, preview.chain_id)
-    if not _has_code(node, plan, name, head):
+    made = _creation(node, plan, name, snapshot.pin(node, plan.preview.chain_id))
+    if made is None:
         return None
-    if not preview.salt:
-        flight = Flight(hash=UNKNOWN_HASH, sender=preview.sender, nonce=creation.nonce or 0)
-        mined = settled(node, flight, wait, name)
-        if not created(node, plan, name, mined):
-            raise Refused(f"another transaction took nonce {creation.nonce} from {name}; {AGAIN}")
-        return entry(node, plan, name, mined.number, mined.transaction)
-    try:
-        step = 1  # back from the head in growing steps, as most nodes keep only recent state
-        while step <= head and _has_code(node, plan, name, head - step):
-            step *= 2
-        blocks = range(max(head - step, 0), head + 1)
-        number = blocks[bisect_left(blocks, True, key=lambda at: _has_code(node, plan, name, at))]
-    except (NodeError, NotKnownYet) as error:
-        raise (Refused if isinstance(error, NodeError) else NotKnownYet)(
-            f"{name} is at {creation.address}, but the node cannot say since when ({error}); use "
-            "an archive node, or `shiftora verify TX_HASH --against PREVIEW --out MANIFEST`"
-        ) from None
-    sent = _creator_in(node, plan, name, node.ask(calls.block(number)))
-    if sent:
-        settled(node, Flight(hash=sent["hash"]), wait, name)
-    return entry(node, plan, name, number, sent)
+    # With a salt, the address itself proves the init code.
+    if not plan.preview.salt and made.init_code != plan.recipes[name].init_code:
+        nonce = plan.preview.contracts[name].nonce
+        raise Refused(f"another transaction took nonce {nonce} from {name}; {AGAIN}")
+    if made.transaction and wait.confirmations > 1:
+        settled(node, Flight(hash=made.transaction["hash"]), wait, name)
+    return entry(node, plan, name, made.block, made.transaction)
+
+
+def _creation(node: Node, plan: Plan, name: str, block: int) -> Created | None:
+    address = plan.preview.contracts[name].address
+    if not node.ask(calls.code(address, block)):
+        return None
+    if made := find_creation(node, address, block):
+        return made
+    raise Refused(
+        f"{name} is at {address}, but the node does not say since when; use an archive node, or "
+        "give the transaction that created it to `shiftora verify TX_HASH --against PREVIEW`"
+    )
 
 
 def entry(node: Node, plan: Plan, name: str, block: int, sent: Json | None) -> Deployed:
@@ -218,30 +216,10 @@ def _deployer(sent: Json, sender: str) -> str:
     return sender if sent["to"] == sender.lower() else to_checksum_address(sent["from"])
 
 
-def _has_code(node: Node, plan: Plan, name: str, block: int) -> bool:
-    return bool(node.ask(calls.code(plan.preview.contracts[name].address, block)))
-
-
 def _is_direct(plan: Plan, name: str, sent: Json) -> bool:
     recipe = plan.recipes[name]
     to = recipe.to and recipe.to.lower()
     return (sent["to"], sent["input"]) == (to, encode_hex(recipe.calldata))
-
-
-def _creator_in(node: Node, plan: Plan, name: str, block: Json) -> Json | None:
-    """Of the block in which a salted contract appeared, the transaction that made it, if clear."""
-    calldata = plan.recipes[name].calldata
-    carriers = [sent for sent in block["transactions"] if calldata in decode_hex(sent["input"])]
-    receipts = node.batch(*(calls.receipt(sent["hash"]) for sent in carriers))
-    succeeded = [
-        sent
-        for sent, receipt in zip(carriers, receipts, strict=True)
-        if receipt is None or receipt["status"] == "0x1"
-    ]
-    # The factory reverts on a taken address, so a direct call that succeeded is the one.
-    return next(
-        iter([sent for sent in succeeded if _is_direct(plan, name, sent)] or succeeded), None
-    )
 
 
 def _why_not(plan: Plan, mined: Mined) -> str:

@@ -115,11 +115,11 @@ class Plan:
                     "cannot estimate it yet; its figures are from a local run, and are checked "
                     "again just before it is signed"
                 )
-            if self.preview.salt and build.has_own_constructor:
-                said.append(
-                    f"in the constructor of {name}, msg.sender is the factory and not you; "
-                    "whatever it gives to msg.sender is lost"
-                )
+        if self.preview.salt and any(build.has_own_constructor for build in self.builds):
+            said.append(
+                "with a salt, a constructor's msg.sender is the factory and not you, so any "
+                "ownership or tokens that it gives to msg.sender are lost"
+            )
         return said
 
 

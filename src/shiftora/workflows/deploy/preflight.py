@@ -12,6 +12,7 @@ from shiftora.rpc.node import Node, NodeError
 from shiftora.rpc.snapshot import Quote, Snapshot
 from shiftora.workflows.deploy.plan import AGAIN, Plan, Recipe
 from shiftora.workflows.deployment import require_code
+from shiftora.workflows.verify.origin import find_creation
 
 if TYPE_CHECKING:
     from shiftora.workflows.deploy.trial import Trial
@@ -133,6 +134,13 @@ def require_deployable(node: Node, plan: Plan) -> list[str]:
     for name, code in zip(plan.recipes, codes, strict=True):
         if code or name not in preview.to_send:
             require_built(plan, name, code)
+            if not preview.salt:  # other init code may have left the same code there
+                made = find_creation(node, preview.contracts[name].address, block)
+                if made is None or made.init_code != plan.recipes[name].init_code:
+                    raise Refused(
+                        f"the nonce of {name} is spent, and the node does not show that its "
+                        "previewed transaction spent it"
+                    )
         else:
             missing.append(name)
     if missing:
