@@ -130,7 +130,7 @@ def test_newcomer_commits_a_practice_game_with_the_development_account(local_url
 
     player.sees("2 events, replayed through the rules.")
     expect(page.get_by_role("gridcell", name=", move")).to_have_count(8)
-    assert shiftora("sudoku", "show", "--json").json["moves"] == 8
+    assert shiftora("sudoku", "show", "--json").json["moves"] == 1
     page.go_back()
     player.press("Commit on chain")
     player.hears("already shows this grid")

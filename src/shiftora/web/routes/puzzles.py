@@ -103,9 +103,10 @@ def generate_sudoku(
 
 
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+FILE_BODY = {"requestBody": {"required": True, "content": _FILE}}
 
 
-@router.post("/puzzles/sudoku", openapi_extra={"requestBody": {"required": True, "content": _FILE}})
+@router.post("/puzzles/sudoku", openapi_extra=FILE_BODY)
 async def read_sudoku(
     request: Request,
     index: Annotated[int | None, Query(ge=1, description="Which puzzle of a collection.")] = None,

@@ -71,11 +71,12 @@ async def _site(request: Request) -> Site | None:
 
 
 Served = Annotated[Site, Depends(_site)]
+MaybeServed = Annotated[Site | None, Depends(_site)]
 
 router = APIRouter(tags=["chain"])
 
 
 @router.get("/deployment")
-async def get_deployment(site: Annotated[Site | None, Depends(_site)]) -> Description | None:
+async def get_deployment(site: MaybeServed) -> Description | None:
     """Null if the server was started without one; then there are no routes under /chain."""
     return site.description if site else None

@@ -19,12 +19,11 @@ from shiftora.web.routes.chain.following import in_pool, look
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import Json
 from shiftora.web.routes.games import Games
+from shiftora.web.routes.outcomes import outcome_json
 from shiftora.workflows import predictions
 from shiftora.workflows.write.review import recheck, require_deployment, review
 from shiftora.workflows.write.sender import Sender
 from shiftora.workflows.write.workflow import Writer
-
-_UNITS = {"value": ether, "max_fee_per_gas": gwei, "max_priority_fee_per_gas": gwei}
 
 router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
 development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
@@ -62,9 +61,10 @@ def look_for_outcome(site: Served, body: Followed) -> Json:
     reviewed = _ours(site, body)
     predictions.require_sound(reviewed)
     outcome, last_seen = look(site.deployment, reviewed, body.flight)
-    told = {key: None if fact == UNKNOWN_HASH else fact for key, fact in outcome.as_json().items()}
+    told = {
+        key: None if fact == UNKNOWN_HASH else fact for key, fact in outcome_json(outcome).items()
+    }
     return told | {
-        "differences": [_with_units(each) for each in told["differences"] or ()],
         **({} if outcome.settled else in_pool(site.deployment, last_seen)),
         "record": outcome.record and outcome.record.as_json(),
         "flight": last_seen,
@@ -85,14 +85,6 @@ def _ours(site: Site, body: Reviewed) -> Review:
     reviewed = Review.from_json(body.review)
     require_deployment(reviewed, site.deployment)
     return reviewed
-
-
-def _with_units(difference: dict[str, str]) -> dict[str, str]:
-    def shown(value: str) -> str:
-        unit = _UNITS.get(difference["field"])
-        return unit(int(value)) if unit and value.isdecimal() else value
-
-    return difference | {f"{side}_text": shown(difference[side]) for side in ("reviewed", "actual")}
 
 
 def _terms(made: Review) -> dict[str, Any]:
