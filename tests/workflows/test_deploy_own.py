@@ -19,8 +19,8 @@ from shiftora.workflows.connect import connect
 from shiftora.workflows.deploy.kept import builds_of
 from shiftora.workflows.local_chain import serving
 from tests.support.cli import shiftora
-from tests.support.deploying import Previewed
-from tests.support.network import OTHER, WALLET, edit
+from tests.support.deploying import Previewed, journal_entries
+from tests.support.network import OTHER, WALLET, edit, network
 from tests.support.programs import ROOT
 
 PROJECT = ROOT / "tests/fixtures/constructors"
@@ -233,3 +233,25 @@ def test_own_contract_is_never_taken_for_the_game_of_its_name(bare, tmp_path):
     deployment = connect(bare.proxy.url, bare.manifest)
     assert (deployment.games, deployment.build("ShiftoraTiles").number) == ([], 0)
     assert "is your own, not the game" in bare.write("tiles", "reset").err
+
+
+def test_contract_for_an_older_evm_deploys_on_a_chain_that_has_no_later_one(tmp_path):
+    Path("Old.vy").write_bytes(b"# pragma evm-version paris\r\ncount: public(uint256)\r\n")
+    with network(tmp_path, "--hardfork", "paris") as old:
+        plan = Previewed(old, "Old.vy")
+        assert plan.fields["settings"] == {"optimize": "gas", "evm_version": "paris"}
+        assert list(plan.deployed()["contracts"]) == ["Old"]
+
+
+def test_code_that_comes_out_other_than_previewed_gets_no_manifest_entry(project, bare, home):
+    counter = previewed(bare, "Counter", Counter=[5, ""]).deployed()["contracts"]["Counter"]
+    plan = previewed(bare, "Caller", Caller=[counter["address"]])
+
+    def race(_, forward):
+        bare.send(OTHER, to=counter["address"], data=keccak(text="bump()")[:4])
+        return forward()
+
+    bare.proxy.on("eth_sendRawTransaction", race, times=1)
+    run = plan.deploy()
+    assert (run.status, "is not Caller" in run.err, journal_entries(home)) == (1, True, [])
+    assert list(json.loads(bare.manifest.read_text())["contracts"]) == ["Counter"]

@@ -19,6 +19,7 @@ OUTPUTS = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]
 
 _FAULT = re.compile(r"^(?:[\w.]+\.)?(?P<kind>[A-Z]\w+): (?P<text>.+)", re.MULTILINE)
 _PLACE = re.compile(r'contract "(?P<file>.+?):\d+".*?line (?P<line>\d+):(?P<column>\d+)')
+_PRAGMA = re.compile(r"^#\s*pragma (evm-version|optimize) +(\w+)", re.MULTILINE)
 _INSTALLED = re.compile(r"0(/|$)|.*(site|dist)-packages$")
 """A search path that is not the project's. Vyper writes a leading `../..` as `0/1`."""
 
@@ -47,14 +48,15 @@ def compile_file(file: Path) -> Build:
         raise BadInput(f"cannot read {file}: there is no such file")
     root, file = _root_of(file), file.resolve()
     target = str(file.relative_to(root))
-    formats = "bytecode,bytecode_runtime,abi,layout,settings"
+    formats = "bytecode,bytecode_runtime,abi,layout"
     init_code, runtime_code, *rest = _vyper(root, target, formats).splitlines()
-    abi, layout, settings = map(json.loads, rest)
+    abi, layout = map(json.loads, rest)
     bundle = json.loads(_vyper(root, target, "solc_json"))
+    pragmas = _PRAGMA.findall(bundle["sources"][Path(target).as_posix()]["content"])
     build = Build(
         name=file.stem,
         compiler=f"vyper {bundle['compiler_version'].removeprefix('v')}",
-        settings={key: value for key, value in settings.items() if value},
+        settings={"optimize": "gas"} | {key.replace("-", "_"): value for key, value in pragmas},
         abi=abi,
         init_code=decode_hex(init_code),
         runtime_code=decode_hex(runtime_code),
@@ -77,7 +79,7 @@ def _root_of(file: Path) -> Path:
 def _vyper(root: Path, target: str, formats: str) -> str:
     program = shutil.which("vyper") or shutil.which("vyper", path=Path(sys.executable).parent)
     if program is None:
-        raise BadInput(f"compiling {target} needs vyper 0.4.1 or later; run `pip install vyper`")
+        raise BadInput(f"compiling {target} needs vyper 0.4 or later; run `pip install vyper`")
     command = [str(Path(program).absolute()), "-f", formats, "--", target]
     try:
         run = subprocess.run(command, cwd=root, capture_output=True, text=True, errors="replace")
@@ -92,7 +94,7 @@ def _first_fault(target: str, report: str) -> str:
     """The compiler's report as one line, `file:line:column: kind: text`."""
     report = report.rpartition("the following exception:")[2]
     if "Unsupported format type" in report:
-        return f"compiling {target} needs vyper 0.4.1 or later; run `pip install -U vyper`"
+        return f"compiling {target} needs vyper 0.4 or later; run `pip install -U vyper`"
     if "CompilerPanic: Invalid path" in report:
         return f"{target} imports a file from outside this folder; run this from one above both"
     faults = [each for each in _FAULT.finditer(report) if "Compilation failed" not in each["text"]]
