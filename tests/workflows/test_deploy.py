@@ -1,14 +1,13 @@
 import json
 import shutil
 import threading
-from dataclasses import replace
 from functools import reduce
 from operator import getitem
 
 import pytest
 import vyper.cli.vyper_json
 
-from shiftora.builds.registry import current_build, current_builds
+from shiftora.builds.registry import current_build
 from shiftora.errors import Refused
 from shiftora.evidence.cost import ether
 from shiftora.evidence.creation import FACTORY
@@ -268,11 +267,9 @@ def test_cost_and_fee_warnings_are_shown_before_anything_is_sent(bare):
     assert "times the going rate" in before_sending
 
 
-def test_released_preview_deploys_its_own_builds_and_says_that_newer_ones_exist(bare, monkeypatch):
+def test_released_preview_deploys_its_own_builds_and_says_that_newer_ones_exist(bare):
     previewed = Previewed(bare)
     shutil.copy(FIXTURES / "preview-v1.json", previewed.path)
-    newer = replace(current_build("Sudoku"), number=99)
-    monkeypatch.setitem(current_builds(), "Sudoku", newer)
     run = previewed.deploy()
     assert "this is build 1 of Sudoku, and a newer one exists" in run.err
     assert run.json == json.loads((FIXTURES / "manifest-v1.json").read_text())
@@ -352,7 +349,7 @@ def test_manifest_of_another_chain_is_never_added_to(net):
 
 
 def test_explorers_get_the_compilers_version_as_each_wants_it(net):
-    forms = json.loads((net.folder / "manifest-sources/Sudoku.explorers.json").read_text())
+    forms = json.loads((net.folder / "manifest-sources/explorers/Sudoku.json").read_text())
     assert forms["sourcify"]["compilerVersion"] == "0.4.3+commit.bff19ea2"
     assert forms["etherscan"]["compilerversion"] == "vyper:0.4.3"
     assert forms["etherscan"]["contractname"] == "contracts/Sudoku.vy:Sudoku"

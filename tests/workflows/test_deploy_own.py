@@ -78,7 +78,7 @@ def test_runtime_hash_of_a_second_contract_is_exact_on_the_embedded_chain(projec
 def test_kept_files_stand_alone_and_name_no_folder_of_this_machine(project, bare):
     previewed(bare, project / "contracts/Token.vy", **TOKEN).deployed()
     shutil.rmtree(project / "contracts")
-    for file in (*project.glob("builds/*"), *project.glob("manifest*/*"), bare.manifest):
+    for file in (*project.glob("builds/*"), *project.glob("manifest*/**/*.json"), bare.manifest):
         assert not any(part in file.read_text() for part in ("site-packages", project.name))
     build = connect(bare.proxy.url, bare.manifest).build("Token")
     assert {"contracts/Token.vy", "snekmate/tokens/erc20.vy"} < set(build.sources)

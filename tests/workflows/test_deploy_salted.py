@@ -132,3 +132,18 @@ def test_safe_transaction_whose_inner_call_failed_gets_no_manifest(bare):
     with pytest.raises(Refused, match="created none of the preview's contracts"):
         previewed.against(hash_)
     assert not bare.manifest.exists()
+
+
+def test_safes_deployment_is_checked_on_a_node_that_has_dropped_its_state(bare):
+    safe = Safe(bare)
+    previewed = tiles(bare, sender=safe.address)
+    made, in_vain = (safe.call((FACTORY, SALT + TILES), safe_tx_gas=1_000_000) for _ in range(2))
+    block = int(bare.rpc("eth_getTransactionReceipt", made)["blockNumber"], 16)
+    bare.mine(9)
+    pruned = error("historical state is not available")
+    bare.proxy.on("eth_getCode", lambda at, on: pruned if int(at[1], 16) < block + 5 else on())
+    with pytest.raises(Refused, match="historical state"):
+        previewed.against(in_vain)
+    run = bare.run("verify", made, "--against", previewed.path, "--out", bare.manifest)
+    assert run.status == 0, run.err
+    assert json.loads(bare.manifest.read_text())["contracts"]["ShiftoraTiles"]["block"] == block

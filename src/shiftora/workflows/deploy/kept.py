@@ -90,7 +90,7 @@ def keep_sources(manifest: Path, build: Build, deployed: Deployed) -> None:
         },
     }
     _write(sources_beside(manifest) / f"{build.name}.json", build.standard_input)
-    _write(sources_beside(manifest) / f"{build.name}.explorers.json", explorers)
+    _write(sources_beside(manifest) / "explorers" / f"{build.name}.json", explorers)
 
 
 def _write(path: Path, fields: dict[str, Any]) -> None:

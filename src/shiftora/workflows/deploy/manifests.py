@@ -7,6 +7,7 @@ from eth_utils.address import to_checksum_address
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.errors import NotKnownYet, Refused
+from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.verdict import Finding
@@ -21,6 +22,8 @@ from shiftora.workflows.deploy.plan import AGAIN, Plan
 from shiftora.workflows.deploy.preflight import require_built
 from shiftora.workflows.deployment import read_state
 from shiftora.workflows.verify.origin import Created, find_creation
+
+_EXECUTION_SUCCESS = hash_of(b"ExecutionSuccess(bytes32,uint256)")
 
 
 def manifest_from(
@@ -157,8 +160,15 @@ def created(node: Node, plan: Plan, name: str, mined: Mined) -> bool:
     if _is_direct(plan, name, sent):
         address = recipe.address(sent["from"], int(sent["nonce"], 16))
         return address == preview.contracts[name].address
-    # A Safe's transaction may succeed where its call fails, so the state has to tell.
-    made = _creation(node, plan, name, mined.number) if recipe.salt else None
+    try:  # A Safe's transaction may succeed where its call fails, so the state has to tell.
+        made = _creation(node, plan, name, mined.number) if recipe.salt else None
+    except (Refused, NotKnownYet):
+        # Most nodes soon drop that state. The factory reverts on a taken address, so a Safe's
+        # word that its call succeeded will do.
+        logs = [(log["address"], log["topics"][:1]) for log in mined.receipt["logs"]]
+        if (preview.sender.lower(), [_EXECUTION_SUCCESS]) not in logs:
+            raise
+        return decode_hex(FACTORY) in decode_hex(sent["input"])
     return bool(made and made.transaction and made.transaction["hash"] == sent["hash"])
 
 
