@@ -31,7 +31,7 @@ BITS = {"&": ("|",), "|": ("&",), "^": ("|",), "~": ("",), "|=": ("=",), "^=": (
 SHIFTS = {"<<": (">>",), ">>": ("<<",)}
 SUMS = {"+": ("-",), "unsafe_add": ("unsafe_sub",), "unsafe_sub": ("unsafe_add",)}
 EFFECT = re.compile(r"assert\b|log\b|self\.")
-MASK = re.compile(r"MASK|MAX_[MR]|DIGITS|TOPS|ONES|NEIGHBOURS|LINES|BOXES|TAKEN|_(ROW|COLUMN|BOX)$")
+MASK = re.compile(r"MASK|MAX_[MR]|DIGITS|FLAGS|ONES|NEIGHBOURS|MANY|ENDS|(BAND|ROW|COLUMN|BOX)$")
 
 QUICK_TESTS = {
     "ShiftoraTiles": "tests/builds/test_tiles.py",

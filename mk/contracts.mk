@@ -1,7 +1,8 @@
 # The contracts' targets. The Makefile includes this, and supplies BIN, PYTHON, INSTALL and dev.
 VYPER_LINT := $(CURDIR)/.tools/vyper-lint
+PROVER := $(CURDIR)/.tools/prove
 
-.PHONY: artifacts test-contracts gas exhaust mutate-contracts lint-contracts
+.PHONY: prove prove-quick artifacts test-contracts gas exhaust mutate-contracts lint-contracts
 
 artifacts: dev ## Compile the contracts into the artifacts that the package carries
 	$(BIN)/python -m checks.artifacts
@@ -20,13 +21,19 @@ exhaust: dev ## Hold the bytecode against the model on every tiles board and Sud
 mutate-contracts: dev ## Run the tests on every mutant of the contracts; ARGS="--only TEXT" on some
 	$(BIN)/python -m checks.mutate_contracts $(ARGS)
 
+prove: $(PROVER)/.installed ## Prove every claim about the bytecode; ARGS="--only TEXT" some
+	$(PROVER)/bin/python -m proofs $(ARGS)
+
+prove-quick: $(PROVER)/.installed ## Prove the claims that are quick enough for CI
+	$(PROVER)/bin/python -m proofs --quick
+
 lint-contracts: dev $(VYPER_LINT)/.installed ## Check the contracts' format, safety and artifacts
 	$(VYPER_LINT)/bin/mamushi --check --line-length 100 contracts
 	$(VYPER_LINT)/bin/vyper-guard analyze contracts --ci --config contracts/.guardianrc
 	$(BIN)/python -m checks.artifacts --check
 
-# An environment of their own, because their pins conflict with Ape's.
-$(VYPER_LINT)/.installed: requirements/vyper-lint.txt
-	@$(PYTHON) -m venv $(VYPER_LINT)
-	@$(VYPER_LINT)/bin/python $(INSTALL) --require-hashes -r $<
+# Each of these has an environment of its own, because its pins conflict with Ape's.
+$(CURDIR)/.tools/%/.installed: requirements/%.txt
+	@$(PYTHON) -m venv $(@D)
+	@$(@D)/bin/python $(INSTALL) --require-hashes -r $<
 	@touch $@

@@ -22,6 +22,6 @@ def test_cast_alone_plays_both_games():
             text=True,
         )
     assert shell.returncode == 0, shell.stderr
-    assert shell.stdout.count("1 (success)") == 7
+    assert shell.stdout.count("1 (success)") == 8
     assert re.search(rf"\n1\n2\n{0x087654321}\b.*\n8\nfalse\n", shell.stdout)
-    assert shell.stdout.endswith("\n0\n4\n")
+    assert shell.stdout.endswith("\n0\n5\n")

@@ -1,0 +1,1 @@
+"""Proofs about the shipped bytecode. docs/proofs.md says what they show."""
