@@ -104,3 +104,37 @@ def test_worst_cost_is_the_gas_limit_at_the_cap_and_the_rollup_fees():
 def test_record_is_of_a_replacement_only_if_it_names_the_hash_first_sent(replaces, verdict):
     other = {"transaction": TX | {"input": "0x"}, "receipt": FAILED, "replaces": replaces}
     assert RECORD.model_copy(update=other).finding().verdict == verdict
+
+
+SIMULATED = Record.from_json(
+    json.loads((Path(__file__).parents[1] / "fixtures/record-v2-simulated.json").read_text())
+)
+(COUNTED,) = SIMULATED.receipt["logs"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "logs", "named"),
+    [
+        ({}, [COUNTED], "node's own word"),
+        ({"from": ELSEWHERE}, [COUNTED], "not the simulated call"),
+        ({"to": ELSEWHERE}, [COUNTED], "not the simulated call"),
+        ({"input": "0x"}, [COUNTED], "not the simulated call"),
+        ({"value": "0x1"}, [COUNTED], "sent ether"),
+        ({}, [], "not the simulated ones"),
+        ({}, [COUNTED, FOREIGN], "not the simulated ones"),
+        ({}, [COUNTED | {"address": ELSEWHERE}], "not the simulated ones"),
+    ],
+)
+def test_simulation_matches_only_that_very_call_with_those_very_logs(changes, logs, named):
+    evidence = SIMULATED.transaction | changes, SIMULATED.receipt | {"logs": logs}
+    finding = judge(SIMULATED.review, *evidence, substitute=False)
+    assert named in finding.reason
+    assert (finding.verdict == "matched") == (named == "node's own word")
+
+
+def test_cancel_is_not_a_simulated_call_that_logs_nothing():
+    silent = SIMULATED.review.model_copy(update={"events": []})
+    sent, receipt = SIMULATED.transaction, SIMULATED.receipt | {"logs": []}
+    assert judge(silent, sent, receipt, substitute=True).verdict == "matched"
+    cancel = sent | {"to": sent["from"], "input": "0x"}
+    assert judge(silent, cancel, receipt, substitute=True).verdict == "replaced"

@@ -11,16 +11,9 @@ from shiftora.evidence.document import digest_of
 from shiftora.evidence.record import Record
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.verify.verify import verify_record
+from tests.support.forging import leaves
 
 FIELDS = json.loads((Path(__file__).parents[1] / "fixtures/record-v1.json").read_text())
-
-
-def leaves(value, path=()):
-    if isinstance(value, dict | list) and value:
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from leaves(value[key], (*path, key))
-    else:
-        yield path
 
 
 def altered(path):
@@ -98,3 +91,21 @@ def test_record_of_an_unknown_transaction_type_gives_the_rest():
 def test_malformed_evidence_without_proofs_is_refused(part):
     with pytest.raises(Refused, match="malformed"):
         verify_forged(FIELDS | {"proofs": None, part: {}})
+
+
+def stored(name):
+    return json.loads((Path(__file__).parents[1] / f"fixtures/{name}.json").read_text())
+
+
+def test_version_2_holds_a_batch_or_a_simulation_but_never_both():
+    batch, simulated = stored("record-v2"), stored("record-v2-simulated")
+    assert [write.verdict for write in verify(batch).writes] == ["matched"] * 3
+    assert verify(simulated).as_json()["predicted_by"] == "simulation"
+    with pytest.raises(BadInput, match="has no batch"):
+        verify_forged(simulated | {"batch": batch["batch"]})
+
+
+def test_unproven_record_with_a_number_that_is_none_is_refused():
+    odd = FIELDS["transaction"] | {"type": "0x71", "gas": "many"}
+    with pytest.raises(Refused, match="malformed"):
+        verify_forged(FIELDS | {"proofs": None, "transaction": odd})

@@ -95,7 +95,8 @@ class Record(Sealed):
 
     @property
     def version(self) -> int:
-        return max(2 if self.batch else 1, self.review.version if self.review else 1)
+        later = self.batch or (self.prediction and self.prediction.action.has_large_numbers)
+        return 2 if later else self.review.version if self.review else 1
 
     @property
     def claim(self) -> Claim:

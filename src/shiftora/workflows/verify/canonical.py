@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence import inclusion
 from shiftora.evidence.checks import PASSED, Check, failed, not_checked
 from shiftora.evidence.record import Record
@@ -14,7 +12,7 @@ from shiftora.rpc import calls
 from shiftora.rpc.calls import Json
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.verify.past import Forgotten, header, receipts_of
+from shiftora.workflows.verify.past import Forgotten, ask_old, header
 
 T = TypeVar("T")
 
@@ -85,15 +83,19 @@ def _absent(node: Node, record: Record, sample: Json) -> Placement:
 def _compared(node: Node, record: Record) -> Check:
     """Field by field. An earlier release may have kept fewer fields than this one knows."""
     number, hash_ = record.position[0], record.transaction["hash"]
-    try:
-        block = node.ask(calls.block(number))
-        hashes = [transaction["hash"] for transaction in block["transactions"]]
-        if hash_ not in hashes:
-            return failed(f"block {number} does not hold the record's transaction")
-        index = hashes.index(hash_)
-        receipt = node.ask(calls.receipt(hash_)) or receipts_of(node, number, hashes)[index]
-    except Refused:
-        return not_checked(Forgotten(f"the transactions and receipts of block {number}"))
+    gone = not_checked(Forgotten(f"the transactions and receipts of block {number}"))
+    if (block := ask_old(node, calls.block(number))) is None:
+        return gone
+    hashes = [transaction["hash"] for transaction in block["transactions"]]
+    if hash_ not in hashes:
+        return failed(f"block {number} does not hold the record's transaction")
+    index = hashes.index(hash_)
+    receipt = ask_old(node, calls.receipt(hash_))
+    if receipt is None:  # nodes stop indexing old transactions by hash
+        receipts = ask_old(node, calls.block_receipts(number)) or []
+        receipt = next((each for each in receipts if each["transactionHash"] == hash_), None)
+    if receipt is None:
+        return gone
     for name, stated, actual in (
         ("header", record.header, inclusion.header_of(block)),
         ("transaction", record.transaction, inclusion.transaction_of(block["transactions"][index])),
@@ -107,25 +109,12 @@ def _compared(node: Node, record: Record) -> Check:
 
 def _header(node: Node, number: int) -> Json | None:
     """A node that has pruned old blocks keeps their headers, and some serve those on their own."""
-    outage = None
-    for method in ("eth_getBlockByNumber", "eth_getHeaderByNumber"):
-        try:
-            if held := node.ask(header(number, method).optional()):
-                return held
-        except NotKnownYet as error:
-            outage = outage or error
-        except Refused:
-            pass
-    if outage:
-        raise outage
-    return None
+    return ask_old(node, header(number)) or ask_old(node, header(number, "eth_getHeaderByNumber"))
 
 
 def _mined_in(node: Node, record: Record) -> int | None:
-    with suppress(Refused):
-        if receipt := node.ask(calls.receipt(record.transaction["hash"])):
-            return calls.quantity(receipt["blockNumber"])
-    return None
+    receipt = ask_old(node, calls.receipt(record.transaction["hash"]))
+    return calls.quantity(receipt["blockNumber"]) if receipt else None
 
 
 def _hashes(fields: Json) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from eth_utils.hexadecimal import decode_hex
 
@@ -16,6 +16,8 @@ from shiftora.rpc.calls import Json
 from shiftora.rpc.node import Call, Node
 from shiftora.workflows.deployment import Deployment, read_state
 from shiftora.workflows.history.history import state_from_logs
+
+T = TypeVar("T")
 
 _BATCH = 50
 
@@ -72,9 +74,19 @@ class Past:
         try:
             hashes = self.node.ask(header(self.block))["transactions"]
             receipts = receipts_of(self.node, self.block, hashes)[: self.index]
-        except Refused:
+        except (Refused, NotKnownYet):
             raise Forgotten(f"the receipts of block {self.block}") from None
         return [log for receipt in receipts for log in receipt["logs"]]
+
+
+def ask_old(node: Node, call: Call[T]) -> T | None:
+    """None if the node no longer has it, whether it answers null or with an error."""
+    try:
+        return node.ask(call.optional())
+    except NotKnownYet as error:
+        if "prun" not in str(error).lower():
+            raise
+        return None
 
 
 def header(number: int, method: str = "eth_getBlockByNumber") -> Call[Json]:

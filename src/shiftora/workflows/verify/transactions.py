@@ -7,7 +7,7 @@ from typing import Any
 from eth_utils.address import to_checksum_address
 
 from shiftora.builds.registry import by_runtime_hash
-from shiftora.errors import BadInput, Refused
+from shiftora.errors import BadInput, NotKnownYet, Refused
 from shiftora.evidence.checks import PASSED, Checks, failed, gravest
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.review import AnyReview, Claim, Prediction, Simulation
@@ -98,8 +98,9 @@ def _mined(node: Node, hash_: str, wait: Wait) -> Mined | Finding:
         try:
             if receipt := node.ask(calls.receipt(hash_)):
                 node.ask(calls.block(calls.quantity(receipt["blockNumber"])))
-        except NodeError as error:
-            raise Forgotten(f"this transaction ({error.said})") from None
+        except (NodeError, NotKnownYet) as error:
+            if isinstance(error, NodeError) or "prun" in str(error).lower():
+                raise Forgotten(f"this transaction ({error})") from None
     return found
 
 
