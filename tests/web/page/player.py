@@ -100,6 +100,9 @@ class Player:
         self.write(wallet)
         self.hears("Choose a cell")
 
+    def open_history(self):
+        self.page.get_by_text("Wallet history").click()
+
     def audit(self):
         """The page as it stands is accessible, and fits a small phone."""
         faults = accessibility_faults(self.page)

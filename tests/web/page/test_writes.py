@@ -61,6 +61,7 @@ def test_slide_is_reviewed_sent_as_reviewed_and_its_record_verifies(player, wall
     page.keyboard.press("ArrowLeft")
     player.write(wallet)
     player.hears("Solved on chain in 2 moves.")
+    player.open_history()
     player.sees("3 events, replayed through the rules.")
     player.audit()
     player.press("Slide tile 5, in cell 7 Matched")
@@ -93,6 +94,7 @@ def test_sudoku_is_started_played_undone_and_redone(player, wallet, page):
     expect(player.review.get_by_role("heading")).to_have_text("Redo 1 at row 1, column 2")
     player.write(wallet)
     expect(player.cell(1, 2)).to_have_accessible_name("row 1, column 2: 1, move")
+    player.open_history()
     player.sees("4 events, replayed through the rules.")
     player.audit()
 
@@ -128,6 +130,7 @@ def test_newcomer_commits_a_practice_game_with_the_development_account(local_url
     player.sees("Matched")
     page.keyboard.press("Escape")
 
+    player.open_history()
     player.sees("2 events, replayed through the rules.")
     expect(page.get_by_role("gridcell", name=", move")).to_have_count(8)
     assert shiftora("sudoku", "show", "--json").json["moves"] == 1

@@ -10,6 +10,7 @@ from shiftora.games.sudoku.intents import positions
 from shiftora.games.sudoku.timeline import Timeline
 from shiftora.rpc import calls
 from shiftora.web.routes.chain.faults import FAULTS
+from shiftora.web.routes.chain.scans import ScanName
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import HintJson, Json, square
 from shiftora.web.routes.puzzles import slides
@@ -41,6 +42,13 @@ def get_genesis(site: Served) -> Json:
     return {"hash": site.deployment.node.ask(calls.block_hash(0).optional())}
 
 
+@router.get("/scans/{name}")
+async def get_scan(site: Served, name: str) -> Json | None:
+    """How many blocks the request with this `scan` has read; null if it is not scanning."""
+    blocks = site.scans.progress(name)
+    return blocks and {"done": blocks[0], "total": blocks[1]}
+
+
 @router.get("/accounts/{account}/tiles")
 def get_chain_tiles(site: Served, account: Account) -> Json:
     """The state, and the slides that it allows."""
@@ -50,22 +58,25 @@ def get_chain_tiles(site: Served, account: Account) -> Json:
 
 
 @router.get("/accounts/{account}/sudoku/timeline")
-def get_timeline(site: Served, account: Account) -> Json:
+def get_timeline(site: Served, account: Account, scan: ScanName = None) -> Json:
     """This round's placements, the redo tail included, and the position among them."""
-    line = Timeline.of(standing(_read(site, "sudoku", account)).actions())
+    with site.scans.named(scan):
+        line = Timeline.of(standing(_read(site, "sudoku", account)).actions())
     placements = [{**square(cell), "digit": digit} for cell, digit in line.placements]
     return {"position": line.position, "placements": placements}
 
 
 @router.get("/accounts/{account}/sudoku/hint", response_model=HintJson)
-def get_chain_hint(site: Served, account: Account) -> Json:
-    return hint(positions(standing(_read(site, "sudoku", account)))).as_json()
+def get_chain_hint(site: Served, account: Account, scan: ScanName = None) -> Json:
+    with site.scans.named(scan):
+        return hint(positions(standing(_read(site, "sudoku", account)))).as_json()
 
 
 @router.get("/accounts/{account}/history")
-def get_history(site: Served, account: Account) -> Json:
+def get_history(site: Served, account: Account, scan: ScanName = None) -> Json:
     """What `shiftora history --json` prints."""
-    return history(site.deployment, account).as_json()
+    with site.scans.named(scan):
+        return history(site.deployment, account).as_json()
 
 
 @router.get("/accounts/{account}/{game}")

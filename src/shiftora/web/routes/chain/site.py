@@ -1,7 +1,7 @@
 """The deployment that a server was started with, and what the page may know about it."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Request
@@ -11,6 +11,7 @@ from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.evidence.document import digest_of
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Signer
+from shiftora.web.routes.chain.scans import Scans
 from shiftora.workflows.deployment import Deployment
 
 
@@ -34,6 +35,7 @@ class Site:
     description: Description
     developer: Signer | None
     """Only on the local chain. No other signer ever lives in the server."""
+    scans: Scans = field(default_factory=Scans)
 
     @classmethod
     def of(cls, deployment: Deployment, local: bool = False) -> Self:

@@ -16,6 +16,7 @@ from shiftora.web.problems import documented
 from shiftora.web.routes.chain.bodies import CommitPractice, Followed, Reviewed, ReviewRequest
 from shiftora.web.routes.chain.faults import FAULTS
 from shiftora.web.routes.chain.following import in_pool, look
+from shiftora.web.routes.chain.scans import ScanName
 from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import Json
 from shiftora.web.routes.games import Games
@@ -30,14 +31,15 @@ development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS
 
 
 @router.post("/reviews", responses=documented({404: "There is no such practice game."}))
-async def make_review(site: Served, games: Games, body: ReviewRequest) -> Json:
+async def make_review(site: Served, games: Games, body: ReviewRequest, scan: ScanName = None) -> Json:
     """A review, and its terms in words. `last` is false if a commit needs a write after it."""
     intent = body.intent
     if isinstance(intent, CommitPractice):
         givens, grid = (await games.game(intent.game)).grids()
         intent = Commit(givens=line(givens), grid=line(grid))
     try:
-        made = await asyncio.to_thread(review, site.deployment, body.account, intent)
+        with site.scans.named(scan):  # the thread inherits the context
+            made = await asyncio.to_thread(review, site.deployment, body.account, intent)
     except AlreadyThere as error:
         raise AlreadyThere(str(error), reason="already there") from None
     return {

@@ -20,6 +20,7 @@ import {
 import { isSameChain } from "./deployment.js";
 import { reviewWanted, showResult } from "./result.js";
 import { reviewSheet } from "./review-sheet.js";
+import { scanning } from "./scans.js";
 import { awaited, forget, keep, look, loose, standing, writesChanged } from "./writes.js";
 
 const LIFETIME_MS = 60_000;
@@ -62,11 +63,13 @@ export async function openReview(intent) {
   focusHeading(dialog);
   if (onWrongChain()) return refuse(attempt, wrongChainMessage());
   enter(attempt, "loading", "Reading the chain…", "busy");
+  const isWanted = () => isShown(attempt) && attempt.phase === "loading";
   const earlier = loose(wallet.account, intent);
   try {
     if (!(await isSameChain())) return;
-    const answer = await post("/chain/reviews", { account: wallet.account, intent });
-    if (isShown(attempt) && attempt.phase === "loading") present(attempt, answer, earlier);
+    const ask = (query) => post(`/chain/reviews${query}`, { account: wallet.account, intent });
+    const answer = await scanning(ask, notice, isWanted);
+    if (isWanted()) present(attempt, answer, earlier);
   } catch (error) {
     if (error.facts?.reason === "already there") alreadyThere.emit(intent);
     attempt.hopeless = error.status >= 400 && error.status < 500;

@@ -9,6 +9,7 @@ import { newestOnly } from "../lib/flow.js";
 import { sentence } from "../lib/words.js";
 import { wallet } from "../wallet/session.js";
 import { openReview } from "./review.js";
+import { scanning } from "./scans.js";
 
 const root = $("#chain-sudoku-grid");
 const card = $("#chain-moves");
@@ -22,7 +23,11 @@ const showMoves = movesCard(card, "This round", ["Undo", "Redo"], {
 });
 let state = null;
 
-const read = (what) => get(`/chain/accounts/${wallet.account}/sudoku/${what}`);
+function read(what) {
+  const asked = state;
+  const ask = (query) => get(`/chain/accounts/${wallet.account}/sudoku/${what}${query}`);
+  return scanning(ask, notice, () => state === asked);
+}
 
 const followTimeline = newestOnly(
   ({ placements, position }) => {

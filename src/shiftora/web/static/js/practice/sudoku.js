@@ -76,7 +76,7 @@ function draw(waves = []) {
   board.show(game?.cells ?? plainCells(), { waves, contradicted, solved, playable });
   $("#sudoku-title").textContent = game?.deductions
     ? "Place a digit, watch it spread"
-    : "Fill the grid, a digit at a time";
+    : "One digit at a time";
   $("#sudoku-grid").inert = !game;
   $("#sudoku-cover").hidden = Boolean(game);
   $("#sudoku-moves").hidden = !game;
