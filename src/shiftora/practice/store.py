@@ -27,7 +27,7 @@ FILE_NAME = "practice.sqlite3"
 _BUSY_SECONDS = 10
 _GIVENS = re.compile("[0-9]{81}")
 _STATES = {state.value: state for state in Status}
-_REVISION = "SELECT max(number) FROM entries WHERE game = ?1"
+_REVISION = "SELECT iif(max(number) = count(*) - 1, max(number), NULL) FROM entries WHERE game = ?1"
 
 
 class UnknownGame(BadInput):
@@ -129,7 +129,7 @@ class GameStore:
         return deleted
 
     def revision(self, game_id: str) -> int | None:
-        """The number of a game's last entry. Only a damaged game has none."""
+        """The number of a game's last entry; None if an entry before it is missing."""
         ((number,),) = self._rows(f"SELECT ({_REVISION}) FROM games WHERE id = ?1", game_id)
         return None if number is None else int(number)
 

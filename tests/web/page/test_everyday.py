@@ -179,9 +179,10 @@ def test_a_damaged_game_is_explained_and_can_be_deleted(sudoku, page, home):
     sudoku.new_game(EASY, deductions=False)
     play_elsewhere(page, RIGHT_MOVES[:3])
     with closing(sqlite3.connect(home / FILE_NAME)) as db, db:
-        db.execute("DELETE FROM entries WHERE number = 3")
+        db.execute("DELETE FROM entries WHERE number = 2")
+    sudoku.place(*RIGHT_MOVES[3])
+    sudoku.hears("is damaged: entry 2 is missing")
     page.reload()
-    sudoku.hears("is damaged: entry 3 is missing")
     sudoku.press("Delete it")
     sudoku.hears("The game was deleted.")
 

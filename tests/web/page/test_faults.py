@@ -235,6 +235,18 @@ def test_reorg_after_the_verdict_is_noticed(asked, wallet, node, page):
     asked.sees("This wallet has not started a round.")
 
 
+def test_chain_that_is_rewound_does_not_hold_new_writes_back(asked, wallet, node):
+    before = node("evm_snapshot")
+    wallet.approve()
+    asked.gets_verdict("Matched")
+
+    node("evm_revert", before)
+    asked.press("Check again")
+    asked.gets_verdict("Reorged")
+    asked.press("New review")
+    asked.write(wallet)
+
+
 def test_dead_node_is_named_at_each_step_and_loses_nothing(player, wallet, node):
     def while_down(*buttons):
         node.relay.down = True

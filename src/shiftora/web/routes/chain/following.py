@@ -7,7 +7,9 @@ then found by the reviewed nonce or, as wallets may choose their own, by the pre
 from contextlib import suppress
 
 from shiftora.builds.abi import RawLog
+from shiftora.errors import NotKnownYet
 from shiftora.evidence.review import Review
+from shiftora.evidence.verdict import Finding
 from shiftora.rpc import calls, logs
 from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Wait
 from shiftora.rpc.node import NodeError
@@ -24,6 +26,9 @@ def look(
 ) -> tuple[Outcome, FlightJson]:
     """The outcome so far, and the flight to look from next time."""
     head = deployment.pin()  # a dead node is an error here, where `conclude` would say "pending"
+    if last_seen.hash and last_seen.seen and _ends_before(deployment, head, last_seen.seen.block):
+        why = f"block {last_seen.seen.block} held it, but the node's chain now ends before that"
+        return Outcome(Finding("reorged", why), last_seen.hash, review), last_seen
     node = deployment.node.reader()
     flight = Flight(
         hash=last_seen.hash or UNKNOWN_HASH,
@@ -50,13 +55,21 @@ def look(
 
 def in_pool(deployment: Deployment, flight: FlightJson) -> dict[str, bool]:
     """Whether the node holds a transaction with an unsettled flight's nonce, or its hash."""
-    assert flight.sender is not None
-    assert flight.nonce is not None
+    if flight.sender is None or flight.nonce is None:
+        return {}
     next_nonce, known = deployment.node.batch(
         calls.nonce(flight.sender, None), calls.transaction(flight.hash or UNKNOWN_HASH)
     )
     in_use = next_nonce > flight.nonce
     return {"nonce_in_use": in_use, "under_another_hash": in_use and not known}
+
+
+def _ends_before(deployment: Deployment, head: int, block: int) -> bool:
+    """Whether the chain was rewound, as a test chain can be. A node that lags gets a moment."""
+    try:
+        return head < block and deployment.pin(not_before=block) < block
+    except NotKnownYet:
+        return deployment.pin() < block
 
 
 def _logged(deployment: Deployment, review: Review, head: int) -> str | None:
