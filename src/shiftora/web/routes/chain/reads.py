@@ -6,8 +6,7 @@ from fastapi import APIRouter, Depends, HTTPException, Path
 
 from shiftora.games import GAMES
 from shiftora.games.sudoku.hints import hint
-from shiftora.games.sudoku.intents import positions
-from shiftora.games.sudoku.timeline import Timeline
+from shiftora.games.sudoku.intents import positions, timeline
 from shiftora.rpc import calls
 from shiftora.web.routes.chain.faults import FAULTS
 from shiftora.web.routes.chain.scans import ScanName
@@ -61,7 +60,7 @@ def get_chain_tiles(site: Served, account: Account) -> Json:
 def get_timeline(site: Served, account: Account, scan: ScanName = None) -> Json:
     """This round's placements, the redo tail included, and the position among them."""
     with site.scans.named(scan):
-        line = Timeline.of(standing(_read(site, "sudoku", account)).actions())
+        line = timeline(standing(_read(site, "sudoku", account)))
     placements = [{**square(cell), "digit": digit} for cell, digit in line.placements]
     return {"position": line.position, "placements": placements}
 

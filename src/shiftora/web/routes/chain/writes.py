@@ -22,7 +22,7 @@ from shiftora.web.routes.game_json import Json
 from shiftora.web.routes.games import Games
 from shiftora.web.routes.outcomes import outcome_json
 from shiftora.workflows import predictions
-from shiftora.workflows.write.review import recheck, require_deployment, review
+from shiftora.workflows.write.review import ReviewChoices, recheck, require_deployment, review
 from shiftora.workflows.write.sender import Sender
 from shiftora.workflows.write.workflow import Writer
 
@@ -31,20 +31,24 @@ development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS
 
 
 @router.post("/reviews", responses=documented({404: "There is no such practice game."}))
-async def make_review(site: Served, games: Games, body: ReviewRequest, scan: ScanName = None) -> Json:
+async def make_review(
+    site: Served, games: Games, body: ReviewRequest, scan: ScanName = None
+) -> Json:
     """A review, and its terms in words. `last` is false if a commit needs a write after it."""
     intent = body.intent
     if isinstance(intent, CommitPractice):
         givens, grid = (await games.game(intent.game)).grids()
         intent = Commit(givens=line(givens), grid=line(grid))
+    warnings: list[str] = []
+    choices = ReviewChoices(warn=warnings.append)
     try:
         with site.scans.named(scan):  # the thread inherits the context
-            made = await asyncio.to_thread(review, site.deployment, body.account, intent)
+            made = await asyncio.to_thread(review, site.deployment, body.account, intent, choices)
     except AlreadyThere as error:
         raise AlreadyThere(str(error), reason="already there") from None
     return {
         "review": made.as_json(),
-        "terms": _terms(made),
+        "terms": _terms(made, warnings),
         "seconds_left": made.expires_at - time.time(),
         "last": intent.fulfilled_by(made.after),
     }
@@ -89,12 +93,12 @@ def _ours(site: Site, body: Reviewed) -> Review:
     return reviewed
 
 
-def _terms(made: Review) -> dict[str, Any]:
+def _terms(made: Review, fee_warnings: list[str]) -> dict[str, Any]:
     cap, rollup = made.fee_cap, made.rollup_fees
     tip = cap.max_priority_fee_per_gas
     return {
         "action": predictions.title(made),
-        "warnings": predictions.warnings(made),
+        "warnings": predictions.warnings(made) + fee_warnings,
         "fee_cap": gwei(cap.max_fee_per_gas),
         "tip": None if tip is None else gwei(tip),
         "l1_data_fee": rollup and ether(rollup.l1_data_fee),

@@ -1,6 +1,7 @@
-// Shows the view that the address names: #tiles, #sudoku[/GAME] or #chain[/tiles|/sudoku].
+// Shows the view that the address names: #tiles, #sudoku[/GAME], #chain[/tiles|/sudoku] or #check.
 
 import { showChain } from "./chain/view.js";
+import "./check.js";
 import { $, focusHeading, markCurrent } from "./lib/dom.js";
 import { showSudoku } from "./practice/sudoku.js";
 import { showTiles } from "./practice/tiles.js";
@@ -9,6 +10,7 @@ const VIEWS = new Map([
   ["tiles", showTiles],
   ["sudoku", showSudoku],
   ["chain", showChain],
+  ["check", null],
 ]);
 
 function route() {
@@ -22,7 +24,7 @@ function route() {
   }
   if (focused.closest(".view")?.hidden) focusHeading($(`#${name}-view`));
   document.title = `${$(`[data-view=${name}]`).textContent} · Shiftora`;
-  VIEWS.get(name)(...rest);
+  VIEWS.get(name)?.(...rest);
 }
 
 // A dialog gives the focus back to the control that opened it, which may have gone since.

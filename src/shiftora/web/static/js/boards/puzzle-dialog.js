@@ -8,8 +8,6 @@ import { prefer, preferences } from "../lib/preferences.js";
 import { count, sentence } from "../lib/words.js";
 import { picture } from "./picture.js";
 
-const MAX_BYTES = 256 * 1024;
-
 const dialog = $("#puzzle");
 const form = $("#puzzle-form");
 const notice = $("#puzzle-notice");
@@ -62,10 +60,7 @@ async function content() {
   const whole =
     fields.source.value === "paste" ? new Blob([fields.text.value]) : fields.file.files[0];
   if (!whole) throw new Error("Choose a file first.");
-  if (whole.size > MAX_BYTES) {
-    throw new Error(`That is over the limit of ${MAX_BYTES / 1024} KiB. Paste one puzzle from it.`);
-  }
-  return await contentOf(whole).catch((error) => {
+  return await contentOf(whole, "Paste one puzzle from it.").catch((error) => {
     fields.file.value = ""; // or choosing the same name again would not count as a change
     throw error;
   });

@@ -2,19 +2,23 @@
 
 import { $, button, fill, h } from "../lib/dom.js";
 import { capital } from "../lib/words.js";
+import { badge, LOOKS } from "./looks.js";
 import { showResult } from "./result.js";
-import { badge, lookOf } from "./verdicts.js";
-import { allWrites, isOpen, writesChanged } from "./writes.js";
+import { allWrites, isOpen, standing, writesChanged } from "./writes.js";
 
 const opener = (write) => ({ "data-key": write.review.digest, onclick: () => showResult(write) });
 
 function item(write) {
   const label = h("span", { class: "label" }, capital(write.terms.action));
-  return h("li", {}, h("button", { type: "button", ...opener(write) }, label, " ", badge(write)));
+  return h(
+    "li",
+    {},
+    h("button", { type: "button", ...opener(write) }, label, " ", badge(standing(write))),
+  );
 }
 
 function banner(write) {
-  const { label, tone } = lookOf(write);
+  const { label, tone } = LOOKS[standing(write)];
   const text = h("span", {}, h("strong", {}, `${label}: `), write.terms.action);
   return h("p", { class: "notice", "data-tone": tone }, text, button("Show", null, opener(write)));
 }

@@ -4,8 +4,9 @@ import { $, button, fill, focusHeading, h } from "../lib/dom.js";
 import { signal } from "../lib/flow.js";
 import { capital } from "../lib/words.js";
 import { wallet } from "../wallet/session.js";
+import { verdictPanel } from "./looks.js";
 import { resultSheet } from "./result-sheet.js";
-import { lookOf, meaning } from "./verdicts.js";
+import { meaning } from "./verdicts.js";
 import { forget, isKept, isOpen, keep, lastLook, look, standing, writesChanged } from "./writes.js";
 
 export const reviewWanted = signal();
@@ -66,7 +67,6 @@ function draw() {
   if (!dialog.open) return;
   if (!isKept(write)) return dialog.close();
   if (!isOpen(write) && !write.seen) return keep(write, { seen: true }); // which draws
-  const { label, tone } = lookOf(write);
   const { trouble } = lastLook(write);
   const retry = isOpen(write)
     ? "Nothing is lost; the page keeps trying."
@@ -75,13 +75,7 @@ function draw() {
   fill(
     $("#result-verdict"),
     instead && h("p", { class: "notice", "data-tone": "warn" }, INSTEAD),
-    h(
-      "p",
-      { class: "verdict", "data-tone": tone },
-      h("strong", {}, label),
-      " ",
-      h("span", {}, meaning(write)),
-    ),
+    verdictPanel(standing(write), meaning(write)),
     trouble && h("p", { class: "notice", "data-tone": "bad" }, `${trouble} ${retry}`),
   );
   fill($("#result-body"), resultSheet(write));

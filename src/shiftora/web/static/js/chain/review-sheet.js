@@ -1,17 +1,12 @@
 // Everything that a review binds, laid out for reading.
 
-import { picture } from "../boards/picture.js";
 import { facts, h } from "../lib/dom.js";
-import { capital, count, counters, sentence } from "../lib/words.js";
+import { capital, count, sentence } from "../lib/words.js";
 import { deployment } from "./deployment.js";
+import { boards } from "./evidence.js";
 
 const number = (n) => n.toLocaleString("en");
 const note = (text) => h("span", { class: "note" }, ` ${text}`);
-
-function figure(title, state, other) {
-  const caption = h("figcaption", {}, h("strong", {}, title), note(counters(state)));
-  return h("figure", {}, picture(state, other), caption);
-}
 
 function otherFees({ l1_data_fee, operator_fee }) {
   if (!l1_data_fee) return note("not checked on this chain");
@@ -19,18 +14,11 @@ function otherFees({ l1_data_fee, operator_fee }) {
 }
 
 export function reviewSheet({ review, terms }, walletName) {
-  const { before, after } = review;
   const contract = deployment.contracts[review.game].name;
   const unmined = `This wallet has ${count(review.unmined, "unmined transaction")}, so the board may change before this write.`;
   const warnings = [...terms.warnings.map(sentence), ...(review.unmined ? [unmined] : [])];
   return [
-    h(
-      "div",
-      { class: "boards" },
-      figure("Before", before),
-      h("span", { class: "arrow", "aria-hidden": "true" }, "→"),
-      figure("After", after, before.round === after.round && before),
-    ),
+    boards(review),
     warnings.map((text) => h("p", { class: "notice", "data-tone": "warn" }, text)),
     facts([
       ["Worst cost", h("strong", {}, terms.worst_cost)],

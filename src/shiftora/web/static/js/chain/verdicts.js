@@ -1,18 +1,7 @@
-// How a write's standing is worded and marked.
+// What a write's standing means for the player.
 
-import { h } from "../lib/dom.js";
 import { sentence } from "../lib/words.js";
 import { standing } from "./writes.js";
-
-const LOOKS = {
-  asked: { label: "Not seen yet", tone: "busy" },
-  pending: { label: "Pending", tone: "busy" },
-  matched: { label: "Matched", tone: "good" },
-  diverged: { label: "Diverged", tone: "bad" },
-  reverted: { label: "Reverted", tone: "bad" },
-  replaced: { label: "Replaced", tone: "warn" },
-  reorged: { label: "Reorged", tone: "warn" },
-};
 
 const ADVICE = {
   pending: "It is still followed if you reload, or speed it up or cancel it in the wallet.",
@@ -21,13 +10,6 @@ const ADVICE = {
   replaced: "The wallet cancelled this write or sent another in its place.",
   reorged: "It may be mined again, and is still followed.",
 };
-
-export const lookOf = (write) => LOOKS[standing(write)];
-
-export function badge(write) {
-  const { label, tone } = lookOf(write);
-  return h("span", { class: "badge", "data-tone": tone }, label);
-}
 
 /** The node holds a transaction with the write's nonce, under another hash than the page knows. */
 function underAnotherHash({ flight, doubt }) {
