@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
+from shiftora.builds.registry import packaged
 from shiftora.web.routes.chain.site import Site
 from shiftora.workflows import local_chain
 from shiftora.workflows.connect import connect
@@ -98,3 +99,30 @@ def test_deployment_of_one_game_and_another_contract_says_so(home, page, wallet,
         player.go("Tiles")
         player.sees("This deployment has no Tiles contract")
         expect(player.button("New round")).to_be_hidden()
+
+
+def test_sudoku_of_the_first_build_is_played_undone_and_committed_to(
+    home, page, wallet, node, tmp_path
+):
+    first = next(build for build in packaged() if (build.name, build.number) == ("Sudoku", 1))
+    manifest = json.loads(node.manifest.read_text())
+    manifest["contracts"]["Sudoku"]["runtime_hash"] = first.runtime_hash
+    node(
+        "anvil_setCode", manifest["contracts"]["Sudoku"]["address"], f"0x{first.runtime_code.hex()}"
+    )
+    (tmp_path / "first.json").write_text(json.dumps(manifest))
+    player = Player(page)
+
+    with serving(home, Site.of(connect(node.url, tmp_path / "first.json"))) as url:
+        page.goto(f"{url}/#chain")
+        player.press("Connect Test Wallet")
+        player.start_sudoku(HARD, wallet)
+        page.goto(f"{url}/#sudoku")
+        player.new_game(HARD)
+        player.press("Commit on chain")
+        expect(player.fact("Code hash")).to_have_text(first.runtime_hash)
+        player.write(wallet)
+        expect(page.get_by_role("gridcell", name=", move")).to_have_count(3)
+        player.press("Undo")
+        player.write(wallet)
+        expect(page.get_by_role("gridcell", name=", move")).to_have_count(2)

@@ -232,4 +232,4 @@ def test_generated_requests_get_only_documented_answers(local_url, tmp_path):
     run = subprocess.run(command + flags.split(), cwd=tmp_path, capture_output=True, text=True)
 
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "Tested: 15" in run.stdout
+    assert "Tested: 18" in run.stdout

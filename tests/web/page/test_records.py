@@ -1,0 +1,127 @@
+"""Check a record: a file in, and its boards, events and checks out."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.network import resealed
+from tests.web.page.player import Player
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+class Checker(Player):
+    def drop(self, text, name="record.json"):
+        self.page.evaluate(DROP, [name, text])
+
+    def finds(self, verdict, **statuses):
+        expect(self.page.locator("#check-verdict .verdict strong")).to_have_text(verdict)
+        checks = self.page.locator("#check-view").get_by_role("list", name="Checks")
+        for name, status in statuses.items():
+            row = checks.get_by_role("listitem").filter(has_text=re.compile(f"^{name} "))
+            expect(row.locator(".badge")).to_have_text(status)
+
+    @property
+    def boards(self):
+        return self.page.locator("#check-view").get_by_role("figure")
+
+
+@pytest.fixture
+def checker(offline_url, page):
+    page.goto(f"{offline_url}/#check")
+    checker = Checker(page)
+    checker.sees("This server has no node")
+    return checker
+
+
+def test_record_is_checked_with_no_deployment(checker, page):
+    page.get_by_label("Drop a record").set_input_files(FIXTURES / "record-v1.json")
+
+    checker.finds("Matched", inclusion="Passed", rules="Passed", canonical="Not checked")
+    checker.hears("could not be made")
+    checker.sees("Place 1 at row 1, column 2")
+    expect(checker.boards.locator("[data-changed]")).to_have_text(["1"])
+    expect(page.get_by_role("row", name="event").get_by_role("cell")).to_have_text(["Placed"] * 2)
+    checker.audit()
+
+
+def test_batch_shows_each_write_and_a_simulation_has_no_boards(checker, page):
+    checker.drop((FIXTURES / "record-v2.json").read_text())
+    checker.finds("Matched")
+    expect(checker.boards).to_have_count(6)
+    writes = page.get_by_role("list", name="Writes in this transaction")
+    expect(writes.locator(".badge")).to_have_text(["Matched"] * 3)
+    checker.audit()
+
+    checker.drop((FIXTURES / "record-v2-simulated.json").read_text())
+    checker.hears("the node's own word")
+    expect(page.get_by_role("row", name="event").get_by_role("cell")).to_have_text(["Counted"] * 2)
+    expect(checker.boards).to_have_count(0)
+
+
+def test_bad_file_takes_the_last_verdict_away_and_a_forgery_names_its_check(checker, page):
+    text = (FIXTURES / "record-v1.json").read_text()
+    record = json.loads(text)
+    for content, words in (
+        (text[:200], "not complete, valid JSON"),
+        ((FIXTURES / "review-v1.json").read_text(), "review"),
+        (json.dumps(record | {"replaces": "0x" + "11" * 32}), "digest"),
+        (" " * 300_000, "Check it with shiftora verify."),
+    ):
+        checker.drop(text)
+        checker.finds("Matched")
+        checker.drop(content, "<b>bad.json")
+        checker.hears(re.compile(f"^<b>bad.json: .*{words}"))
+        expect(page.locator("#check-verdict")).to_be_empty()
+
+    record["review"]["after"]["board"] = "9" * 81
+    checker.drop(json.dumps(resealed(record)))
+    checker.finds("Diverged", rules="Failed")
+    expect(checker.boards).to_have_count(0)
+
+
+def test_servers_node_is_asked_about_a_record_of_its_chain(player, wallet, node, page):
+    player.press("Start a round", "Submit")
+    wallet.approve()
+    player.gets_verdict("Matched")
+    expect(player.result.get_by_role("list", name="Checks")).to_contain_text("inclusion")
+    with page.expect_download() as download:
+        player.press("Download record")
+    text = Path(download.value.path()).read_text()
+    player.press("Close")
+    player.go("Check")
+    checker = Checker(page)
+
+    checker.drop(text)
+    checker.finds("Matched", canonical="Passed", origin="Passed", deployment="Passed")
+    page.get_by_label("Also ask this server").uncheck()
+    checker.finds("Matched", canonical="Not checked")
+
+    node.relay.down = True
+    page.get_by_label("Also ask this server").check()
+    checker.hears("It was checked offline, because the node")
+    node.relay.down = False
+
+    checker.drop((FIXTURES / "record-v1.json").read_text())  # of another anvil
+    expect(page.locator("#check-verdict .verdict")).to_be_visible()
+    expect(page.locator("#check-verdict .verdict strong")).not_to_have_text("Matched")
+
+
+def test_record_of_another_chain_is_checked_offline(local_url, page):
+    page.goto(f"{local_url}/#check")
+    checker = Checker(page)
+    checker.sees("Also ask this server")
+    checker.drop((FIXTURES / "record-v1.json").read_text())
+
+    checker.finds("Matched", canonical="Not checked")
+    checker.hears("The record is of chain 31337")
