@@ -71,6 +71,7 @@ def test_a_hint_explains_a_pair(sudoku):
     sudoku.new_game(pair, deductions=False)
     sudoku.press("Hint")
     sudoku.hears("can hold only 7 and 9")
+    expect(sudoku.page.locator("#sudoku-notice")).to_be_in_viewport(ratio=0.99)
     sudoku.audit()
     sudoku.press("Place it")
     sudoku.holds(8, 5, "9, move")

@@ -74,7 +74,7 @@ def test_bad_file_takes_the_last_verdict_away_and_a_forgery_names_its_check(chec
     record = json.loads(text)
     for content, words in (
         (text[:200], "not complete, valid JSON"),
-        ((FIXTURES / "review-v1.json").read_text(), "review"),
+        ((FIXTURES / "review-v1.json").read_text(), "not a record"),
         (json.dumps(record | {"replaces": "0x" + "11" * 32}), "digest"),
         (" " * 300_000, "Check it with shiftora verify."),
     ):

@@ -136,7 +136,7 @@ def test_altered_or_foreign_review_is_refused(api):
     review = api.review()
     for changed, status, words in (
         (review | {"gas_limit": 10**6}, 409, "was altered"),
-        (review | {"version": 2}, 400, "upgrade"),
+        (review | {"version": 3}, 400, "upgrade"),
         (resealed(review, chain_id=1), 409, "wrong chain"),
         (resealed(review, contract=OTHER.address), 409, "wrong contract"),
         (resealed(review, calldata="0x1234"), 409, "calldata"),

@@ -138,10 +138,11 @@ async function jump(position) {
 
 async function hint() {
   const found = await get(`/games/${game.id}/hint`);
-  if (found.row) board.point(found);
   const follow = found.row && offer(found.digit ? "Place it" : "Erase it", () => play(found));
   const back = found.kind === "dead_end" && offer("Go back there", () => jump(found.position));
   say(notice, found.text, "warn", follow, back);
+  reveal(notice); // a long one may end below the screen
+  if (found.row) board.point(found);
 }
 
 function begin(opened, waves) {
