@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 
 INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps
 PYTEST := $(BIN)/pytest -p no:ape_test
-BENCHMARKS := commands history solver cascade
+BENCHMARKS := commands history scans verify solver cascade
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
 .PHONY: rehearse serve test test-python lint lint-ci mutate-evidence benchmarks help install dev lock
@@ -35,7 +35,7 @@ lint-ci: .tools/actionlint ## Check the CI script and the GitHub workflow (needs
 .tools/actionlint:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge actionlint shellcheck
 
-mutate-evidence: dev ## Run the tests on every mutant of the checks under evidence/
+mutate-evidence: dev ## Run the tests on every mutant of the checks in evidence/ and workflows/verify/
 	$(BIN)/python -m checks.mutate_evidence $(ARGS)
 
 benchmarks: dev ## Measure every speed budget against its peer

@@ -11,9 +11,11 @@ from eth_utils.hexadecimal import encode_hex
 from web3 import Web3
 from web3._utils.method_formatters import log_entry_formatter
 
+from benchmarks.budgets import exit_on
 from checks import words
 from checks.games import SUDOKU, TILES
 from shiftora.builds.registry import current_build, current_builds
+from shiftora.evidence.creation import create2_address
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.games.game import Action
 from shiftora.games.sudoku.grid import conflicting_peer
@@ -23,27 +25,34 @@ from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.history.history import history
 
 ACCOUNT = "0x" + "11" * 20
-ADDRESSES = {"ShiftoraTiles": "0x" + "22" * 20, "Sudoku": "0x" + "33" * 20}
+SALT = bytes(32)
+"""A salted address proves its own origin, so the node need not hold the deployment."""
+ADDRESSES = {
+    name: create2_address(SALT, current_build(name).init_code) for name in current_builds()
+}
 GAMES = {game.name: game for game in (TILES, SUDOKU)}
 
 
 class RecordedChain:
     """A node that answers from memory, so that only the client's own work is timed."""
 
-    def __init__(self, events: int) -> None:
-        self.states: dict[str, Any] = {name: game.unstarted for name, game in GAMES.items()}
+    def __init__(self, events: int, blocks_apart: int = 1) -> None:
+        self.blocks_apart = blocks_apart
+        latest: dict[str, Any] = {name: game.unstarted for name, game in GAMES.items()}
+        self.states: list[tuple[str, Any]] = []
         self.logs: list[dict[str, Any]] = []
         chance = random.Random(1)
         for block in range(events):
             game = (TILES, SUDOKU)[block % 2]
-            action = _legal_action(game.name, self.states[game.name], chance)
-            self.states[game.name], event = game.predict(self.states[game.name], ACCOUNT, action)
+            action = _legal_action(game.name, latest[game.name], chance)
+            latest[game.name], event = game.predict(latest[game.name], ACCOUNT, action)
+            self.states.append((game.name, latest[game.name]))
             self.logs.append(
                 {
                     "address": ADDRESSES[game.contract],
                     "topics": list(map(encode_hex, event.topics)),
                     "data": encode_hex(event.data),
-                    "blockNumber": hex(block),
+                    "blockNumber": hex(block * blocks_apart),
                     "logIndex": "0x0",
                     "transactionIndex": "0x0",
                     "blockHash": f"0x{block:064x}",
@@ -56,19 +65,21 @@ class RecordedChain:
             return list(map(self, payload))
         return {"id": payload["id"], "result": self._result(payload["method"], *payload["params"])}
 
-    def _result(self, method: str, first: Any = None, *_: Any) -> Any:
-        games = {ADDRESSES[game.contract]: game for game in GAMES.values()}
+    def _result(self, method: str, first: Any = None, block: Any = None) -> Any:
+        games = {ADDRESSES[game.contract].lower(): game for game in GAMES.values()}
         match method:
             case "eth_getBlockByNumber":
-                return {"number": hex(len(self.logs)), "gasLimit": "0x0"}
+                return {"number": hex(len(self.logs) * self.blocks_apart - 1), "gasLimit": "0x0"}
             case "eth_getCode":
-                return encode_hex(current_build(games[first].contract).runtime_code)
+                return encode_hex(current_build(games[first.lower()].contract).runtime_code)
             case "eth_call":
-                game = games[first["to"]]
-                return encode_hex(words.encode_state(self.states[game.name]))
+                game, at = games[first["to"].lower()], int(block, 16) // self.blocks_apart
+                latest = dict(self.states[max(at - 1, 0) : at + 1])  # the games take turns
+                return encode_hex(words.encode_state(latest.get(game.name, game.unstarted)))
             case "eth_getLogs":
-                logs = self.logs[int(first["fromBlock"], 16) : int(first["toBlock"], 16) + 1]
-                return [log for log in logs if log["address"] == first["address"]]
+                start, end = int(first["fromBlock"], 16), int(first["toBlock"], 16)
+                logs = self.logs[-(-start // self.blocks_apart) : end // self.blocks_apart + 1]
+                return [log for log in logs if log["address"].lower() in first["address"]]
         return "0x1"  # the chain id
 
 
@@ -84,16 +95,19 @@ def _legal_action(game: str, state: Any, chance: random.Random) -> Action:
     return Action("reset", ([0] * 81,))
 
 
-def ours(chain: RecordedChain) -> None:
+def ours(chain: RecordedChain, transport: Callable[[Any], Any] | None = None) -> None:
     contracts = {
         name: Deployed(
-            address=ADDRESSES[name], runtime_hash=current_build(name).runtime_hash, block=0
+            address=ADDRESSES[name],
+            runtime_hash=current_build(name).runtime_hash,
+            block=0,
+            salt=encode_hex(SALT),
         )
         for name in current_builds()
     }
     manifest = Manifest(chain_id=1, contracts=contracts)
-    found = history(Deployment(Node(chain, "memory"), manifest), ACCOUNT)
-    assert (found.problem, len(found.steps)) == (None, len(chain.logs))
+    found = history(Deployment(Node(transport or chain, "memory"), manifest), ACCOUNT)
+    assert (found.problem, found.not_checked, len(found.steps)) == (None, [], len(chain.logs))
 
 
 def web3_decoder(chain: RecordedChain) -> Callable[[], object]:
@@ -131,6 +145,12 @@ def main() -> None:
     print(f"  {peer / short:.1f} times as fast (budget: at least 5)")
     print(f"100,000 events: {long:.2f} s and {much / 2**20:.0f} MiB at the peak")
     print(f"  {long / short:.1f} times the time, {much / little:.1f} times the memory (linear: 10)")
+    misses = {
+        "the speed beside web3.py": peer / short < 5,
+        "linear time (at most 15 times)": long / short > 15,
+        "linear memory (at most 12 times)": much / little > 12,
+    }
+    exit_on([what for what, missed in misses.items() if missed])
 
 
 if __name__ == "__main__":

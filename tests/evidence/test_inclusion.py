@@ -256,7 +256,7 @@ def test_the_habits_of_other_nodes_make_the_same_evidence(crowded, proven):
     assert [evidence_of(block, receipts, index) for index in (0, 1)] == [proven(0), proven(1)]
 
 
-@pytest.mark.parametrize("kind", ["0x6a", ["odd"]])
+@pytest.mark.parametrize("kind", ["0x7b", ["odd"]])
 def test_an_unknown_type_keeps_its_common_fields(lone, kind):
     (transaction,), (receipt,) = lone[0]["transactions"], lone[1]
     common = "hash from chainId nonce gas to value input"
@@ -276,12 +276,12 @@ def test_an_unknown_type_keeps_its_common_fields(lone, kind):
         ("block", {"receiptsRoot": None}, "header lacks receiptsRoot"),
         ("block", {"transactions": None}, "did not send each transaction"),
         ("block", {"transactions": [word(1)]}, "did not send each transaction"),
-        ("transaction", {"type": "0x6a"}, "a transaction of unknown type '0x6a'"),
+        ("transaction", {"type": "0x7b"}, "a transaction of unknown type '0x7b'"),
         ("transaction", {"nonce": "0x9"}, "transactions do not hash to its transactionsRoot"),
         ("transaction", {"gas": 5}, "transaction.gas is not canonical"),
         ("transaction", {"accessList": [7]}, r"accessList\[0\] is not an object"),
         ("transaction", {"from": STRANGER}, "not signed by its sender"),
-        ("receipt", {"type": "0x6a"}, "a receipt of unknown type '0x6a'"),
+        ("receipt", {"type": "0x7b"}, "a receipt of unknown type '0x7b'"),
         ("receipt", {"status": None, "root": word(1)}, "receipt lacks status"),
         ("receipt", {"logs": []}, "receipts do not hash to its receiptsRoot"),
         ("receipt", {"logs": "0x"}, "receipt.logs is not a list"),
@@ -444,7 +444,7 @@ def test_a_forged_signature_fails(proven, forge):
 def reseal(header, **changes):
     header |= changes
     fields = {name: value for name, value in header.items() if name != "hash"}
-    header["hash"] = hexed(keccak(rlp.encode(encoding.pack(encoding.HEADERS[-1], fields, ""))))
+    header["hash"] = hexed(keccak(rlp.encode(encoding.pack(encoding.HEADERS[-2], fields, ""))))
 
 
 @pytest.mark.parametrize(

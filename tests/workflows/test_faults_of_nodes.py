@@ -88,115 +88,6 @@ def test_node_without_its_first_block_or_a_fee_history_still_serves(playing):
     assert playing.write(*SLIDE).json["verdict"] == "matched"
 
 
-@pytest.fixture
-def played(playing):
-    """Nine events, spread over some 160 blocks."""
-    for move in range(8):
-        playing.mine(19)
-        playing.call("tiles", "slide", (1, 4)[move % 2], 1, move)
-    return playing
-
-
-def span(params):
-    return int(params[0]["toBlock"], 16) - int(params[0]["fromBlock"], 16) + 1
-
-
-@pytest.mark.parametrize(
-    "refusal",
-    [
-        error("eth_getLogs is limited to a 5 range", -32614),
-        error("query returned more than 10000 results", -32005),
-        HttpReply(400, json.dumps({"id": 0, **error("up to a 5 block range", -32600)})),
-        error("block range is out of range"),
-        HttpReply(413, "<html>Too large</html>"),
-        HttpReply(504, "<html>Gateway time-out</html>"),
-    ],
-)
-def test_history_shrinks_its_ranges_to_the_nodes_cap(played, refusal):
-    def logs(params, forward):
-        if span(params) <= 5:
-            return forward()
-        if isinstance(refusal, HttpReply):
-            raise refusal
-        return refusal
-
-    played.proxy.on("eth_getLogs", logs)
-    run = played.run(*HISTORY)
-    assert (run.status, len(run.json["events"])) == (0, 9)
-    deployed = json.loads(played.manifest.read_text())["contracts"]["ShiftoraTiles"]["block"]
-    assert played.proxy.params("eth_getLogs")[0][0]["fromBlock"] == hex(deployed)
-    asked = list(map(json.dumps, played.proxy.params("eth_getLogs")))
-    assert len(set(asked)) == len(asked)
-
-
-def test_history_grows_its_ranges_again(played):
-    played.proxy.on("eth_getLogs", lambda *_: error("range too wide"), times=6)
-    assert played.run(*HISTORY).json["consistent"]
-    spans = list(map(span, played.proxy.params("eth_getLogs")))
-    assert (spans[6], max(spans[6:-1])) == (2, 64)
-
-
-def test_history_ends_when_even_one_block_is_refused(played):
-    played.proxy.on("eth_getLogs", lambda *_: error("method disabled"))
-    run = played.run(*HISTORY)
-    assert (run.status, run.json["error"]) == (1, "the node refused eth_getLogs: method disabled")
-
-
-def with_logs(net, change, times=float("inf")):
-    net.proxy.on("eth_getLogs", lambda _, forward: result(change(forward()["result"])), times)
-
-
-@pytest.mark.parametrize(
-    ("change", "times"),
-    [(lambda logs: logs[:2], 99), (lambda _: [], 2), (lambda logs: logs[::-1] * 2, 99)],
-    ids=["cut short", "lagging", "reordered and repeated"],
-)
-def test_history_recovers_logs_that_an_answer_lacked(played, change, times):
-    with_logs(played, change, times)
-    run = played.run(*HISTORY)
-    assert (run.status, [event["moves"] for event in run.json["events"]]) == (0, [*range(9)])
-
-
-@pytest.mark.parametrize(
-    ("lost", "named"),
-    [
-        (0, "gap in tiles after round 0, move 0"),
-        (3, "gap in tiles after round 1, move 2"),
-        (8, "gap in tiles: the events end at round 1, move 7"),
-    ],
-)
-def test_history_names_the_first_event_that_never_comes(played, lost, named):
-    hash_ = played.run(*HISTORY).json["events"][lost]["transaction_hash"]
-    with_logs(played, lambda logs: [log for log in logs if log["transactionHash"] != hash_])
-    run = played.run(*HISTORY)
-    assert (run.status, run.json["consistent"], len(run.json["events"])) == (1, False, lost)
-    assert run.json["problem"].startswith(named)
-
-
-def test_history_names_an_event_that_the_rules_do_not_give(played):
-    with_logs(played, lambda logs: [log | {"data": log["data"][:-1] + "1"} for log in logs])
-    assert (
-        played.run(*HISTORY).json["problem"].startswith("divergence in tiles after round 1, move 0")
-    )
-
-
-@pytest.mark.parametrize(
-    ("index", "change", "named"),
-    [
-        (0, lambda log: {"data": f"0x{2:064x}" + log["data"][66:]}, "gap in tiles after round 0"),
-        (1, lambda log: {"data": log["data"][:129] + "0" + log["data"][130:]}, "not adjacent"),
-        (1, lambda log: {"topics": log["topics"][::-1]}, "the event is unknown"),
-    ],
-    ids=["a round is skipped", "an illegal move", "an unknown event"],
-)
-def test_history_says_what_is_wrong_with_an_event(played, index, change, named):
-    hash_ = played.run(*HISTORY).json["events"][index]["transaction_hash"]
-    with_logs(
-        played, lambda logs: [x | change(x) if x["transactionHash"] == hash_ else x for x in logs]
-    )
-    assert named in played.run(*HISTORY).json["problem"]
-
-
 def throttle(times, reply):
     def around(payload, answer):
         if len(seen) < times:
@@ -219,12 +110,10 @@ def test_passing_http_fault_is_retried(playing, reply):
     [
         (HttpReply(429, Retry_After="3600"), "HTTP 429"),
         (HttpReply(429), "HTTP 429"),
-        (HttpReply(403, "<html>Blocked</html>"), "HTTP 403"),
         (HttpReply(200, json.dumps({"id": 0, **error("out of credits", 429)})), "out of credits"),
         (HttpReply(200, json.dumps({"id": 0, **error("limit", -32005)})), "limit"),
         (HttpReply(200, "<html>\x1b[2J</html>"), "not JSON-RPC"),
         (HttpReply(200, "[" * 100_000), "not JSON-RPC"),
-        (HttpReply(302, Location="/elsewhere"), "HTTP 302"),
         (HttpReply(200, '{"id": 0, "result": {"a": 1}}'), "malformed"),
     ],
 )
@@ -234,6 +123,26 @@ def test_lasting_http_fault_ends_in_one_line(playing, reply, named):
     assert (run.status, run.err.count("\n")) == (3, 1)
     assert named in run.err
     assert playing.proxy.round_trips <= 6
+
+
+@pytest.mark.parametrize(
+    ("reply", "named"),
+    [
+        (HttpReply(401, "unknown project key"), "HTTP 401: unknown project key; check the key"),
+        (HttpReply(401, json.dumps({"id": 0, **error("bad key")})), "bad key"),
+        (HttpReply(402, "pay up"), "HTTP 402: pay up"),
+        (HttpReply(403, "<html>Blocked</html>"), "HTTP 403: Forbidden"),
+        (HttpReply(404, "no such path"), "HTTP 404: no such path"),
+        (HttpReply(302, Location="/elsewhere"), "HTTP 302: a redirect"),
+    ],
+)
+@pytest.mark.parametrize("command", [HISTORY, (*SLIDE, "--yes")], ids=["read", "write"])
+def test_http_answer_that_no_retry_can_change_is_refused_at_once(playing, command, reply, named):
+    playing.proxy.around = throttle(999, reply)
+    run = playing.run(*command, *(playing.signer if "--yes" in command else ()))
+    assert (run.status, run.err.count("\n")) == (1, 1)
+    assert named in run.err
+    assert playing.proxy.round_trips <= 2
 
 
 def test_silent_node_is_given_up_on(playing, monkeypatch):

@@ -54,7 +54,8 @@ _CANCUN: Fields = {
     "parentBeaconBlockRoot": HASH,
 }
 _PRAGUE: Fields = {**_CANCUN, "requestsHash": HASH}
-HEADERS = (_FRONTIER, _LONDON, _SHANGHAI, _CANCUN, _PRAGUE)
+_AMSTERDAM: Fields = {**_PRAGUE, "blockAccessListHash": HASH, "slotNumber": QUANTITY}
+HEADERS = (_FRONTIER, _LONDON, _SHANGHAI, _CANCUN, _PRAGUE, _AMSTERDAM)
 
 _CALL: Fields = {"gas": QUANTITY, "to": _RECIPIENT, "value": QUANTITY, "input": DATA}
 _ACCESS_LIST: Shape = [{"address": ADDRESS, "storageKeys": [HASH]}]
@@ -119,6 +120,39 @@ _DEPOSIT_TRANSACTION: Fields = {
 }
 _CANYON_RECEIPT: Fields = {**RECEIPT, "depositNonce": QUANTITY, "depositReceiptVersion": QUANTITY}
 
+# Arbitrum Nitro's own types, which have no signature either. Their receipts are ordinary ones.
+_FROM_L1: Fields = {"chainId": QUANTITY, "requestId": HASH, "from": ADDRESS}
+_CAPPED_CALL: Fields = {"maxFeePerGas": QUANTITY, **_CALL}
+_ARBITRUM: dict[str, Fields] = {
+    "0x64": {**_FROM_L1, "to": ADDRESS, "value": QUANTITY},  # a deposit
+    "0x65": {"chainId": QUANTITY, "from": ADDRESS, "nonce": QUANTITY, **_CAPPED_CALL},
+    "0x66": {**_FROM_L1, **_CAPPED_CALL},  # a call by a contract on L1
+    "0x68": {  # a try at a retryable ticket
+        "chainId": QUANTITY,
+        "nonce": QUANTITY,
+        "from": ADDRESS,
+        **_CAPPED_CALL,
+        "ticketId": HASH,
+        "refundTo": ADDRESS,
+        "maxRefund": QUANTITY,
+        "submissionFeeRefund": QUANTITY,
+    },
+    "0x69": {  # the submission of such a ticket
+        **_FROM_L1,
+        "l1BaseFee": QUANTITY,
+        "depositValue": QUANTITY,
+        "maxFeePerGas": QUANTITY,
+        "gas": QUANTITY,
+        "retryTo": _RECIPIENT,
+        "retryValue": QUANTITY,
+        "beneficiary": ADDRESS,
+        "maxSubmissionFee": QUANTITY,
+        "refundTo": ADDRESS,
+        "retryData": DATA,
+    },
+    "0x6a": {"chainId": QUANTITY, "input": DATA},  # ArbOS's own, which opens each block
+}
+
 
 def tidy(shape: Shape, value: Any) -> Any:
     """What a value has of a shape, spelled canonically. What does not fit is left as it is."""
@@ -173,6 +207,10 @@ def signed_fields(kind: object) -> Fields | None:
     return TRANSACTIONS.get(kind) if isinstance(kind, str) else None
 
 
+def _fields(kind: object) -> Fields | None:
+    return {**TRANSACTIONS, **_ARBITRUM}.get(kind) if isinstance(kind, str) else None
+
+
 def with_parity(transaction: Json) -> Json:
     """Some nodes give a typed transaction's parity only under its older name."""
     return {**transaction, "yParity": transaction.get("yParity") or transaction.get("v")}
@@ -185,7 +223,7 @@ def encode_transaction(transaction: Json) -> bytes:
         mint, system = transaction.get("mint") or "0x0", bool(transaction.get("isSystemTx"))
         filled = {**transaction, "mint": mint, "isSystemTx": hex(system)}
         return _encode(kind, _DEPOSIT_TRANSACTION, filled, "transaction")
-    return _encode(kind, signed_fields(kind), with_parity(transaction), "transaction")
+    return _encode(kind, _fields(kind), with_parity(transaction), "transaction")
 
 
 def encode_receipt(receipt: Json) -> bytes:
@@ -194,7 +232,7 @@ def encode_receipt(receipt: Json) -> bytes:
     if kind == DEPOSIT:  # Before Canyon, nodes showed a deposit's nonce but did not hash it.
         fields = _CANYON_RECEIPT if receipt.get("depositReceiptVersion") else RECEIPT
         return _encode(kind, fields, receipt, "receipt")
-    return _encode(kind, signed_fields(kind) and RECEIPT, receipt, "receipt")
+    return _encode(kind, _fields(kind) and RECEIPT, receipt, "receipt")
 
 
 def _encode(kind: str, fields: Fields | None, item: Json, name: str) -> bytes:

@@ -4,8 +4,8 @@
                  +- receiptsRoot -----+- trie nodes -- receipt ----------+- gasUsed
                                       +- trie nodes -- previous receipt -+
 
-Every field that `header_of`, `transaction_of` and `receipt_of` keep hangs from the block's hash.
-Whether that block is on the canonical chain is something only a node can say.
+Where there is a proof, every field that `header_of`, `transaction_of` and `receipt_of` keep hangs
+from the block's hash. Whether that block is on the canonical chain only a node can say.
 
 `prove` reads a node's answers and raises only `UnknownFormat`. The checks read stored evidence and
 raise only `BadProof`.
@@ -43,13 +43,25 @@ _RECEIPT: Fields = {
     "gasUsed": QUANTITY,
     "transactionIndex": QUANTITY,
 }
+_UNHASHED = ("size", "totalDifficulty")
 _PROOFS: Fields = {"transaction": [DATA], "receipt": [DATA], "previous_receipt": [DATA]}
 
 
 def header_of(block: Json) -> Json:
-    """A block's hashed fields, and its hash."""
+    """A block's hashed fields and its hash, with the unknown fields if those do not suffice."""
     header: Json = tidy({**encoding.HEADERS[-1], "hash": HASH}, block)
-    return header
+    if hashes(header):
+        return header
+    others = {key: tidy(DATA, value) for key, value in block.items() if key not in _UNHASHED}
+    return {k: v for k, v in others.items() if isinstance(v, str) and DATA.fullmatch(v)} | header
+
+
+def hashes(header: Json) -> bool:
+    try:
+        check_header(header)
+    except BadProof:
+        return False
+    return True
 
 
 def transaction_of(transaction: Json) -> Json:
@@ -82,7 +94,7 @@ def prove(block: Json, receipts: Sequence[Json], index: int) -> dict[str, list[s
         and all(isinstance(item, dict) for item in (*transactions, *receipts))
     ):
         raise UnknownFormat("the node did not send each transaction of the block with its receipt")
-    header = header_of(block)
+    header = tidy({**encoding.HEADERS[-1], "hash": HASH}, block)
     try:
         check_header(header)
         in_block = _trie(header, "transactions", transactions, encoding.encode_transaction)
@@ -102,7 +114,7 @@ def prove(block: Json, receipts: Sequence[Json], index: int) -> dict[str, list[s
 def check_header(header: Json) -> None:
     """Raise `BadProof` unless the header's fields, and no others, hash to its `hash`."""
     # The oldest fork with room for as many fields, so that `pack` names the one that is amiss.
-    size = len(header) - 1 if isinstance(header, dict) else 0
+    size = len(header.keys() & encoding.HEADERS[-1].keys()) if isinstance(header, dict) else 0
     fork = next((fork for fork in encoding.HEADERS if len(fork) >= size), encoding.HEADERS[-1])
     *fields, claimed = _strictly({**fork, "hash": HASH}, header, "header")
     if keccak(rlp.encode(fields)) != claimed:

@@ -19,7 +19,8 @@ from shiftora.evidence.review import GameState
 
 
 class State(Protocol):
-    """One wallet's game, as a value. With no arguments, its class gives the unstarted game.
+    """One wallet's game, as a value. With no arguments, its class gives the unstarted game,
+    and it takes `round` as a keyword.
 
     It has one method for each write, with the contract's name and arguments, which returns the
     next state or raises the `Refusal` that the contract would revert with.
@@ -157,6 +158,10 @@ class Game(ABC, Generic[S]):
     def position(self, actions: Iterable[Action]) -> tuple[int, int] | None:
         """In a game with undo: the position after these writes, and the last one that redo has."""
         return None
+
+    def before_round(self, round_: int) -> S:
+        """A state from which the start of this round follows, whatever the last one left."""
+        return self.state_class(round=round_ - 1)  # type: ignore[call-arg]
 
     def play(self, before: S, action: Action) -> S:
         """Raises the rules' `Refusal`."""

@@ -1,6 +1,7 @@
 """The JSON-RPC calls that Shiftora makes. Each checks the shape of its result as it reads it."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
@@ -22,7 +23,9 @@ class Head(NamedTuple):
 
 class MinedLog(NamedTuple):
     block: int
+    transaction_index: int
     log_index: int
+    """Within the block on most nodes, and within the transaction on some."""
     transaction_hash: str
     address: str
     topics: tuple[bytes, ...]
@@ -121,9 +124,9 @@ def block_receipts(number: int) -> Call[list[Json]]:
     return Call("eth_getBlockReceipts", (hex(number),), lambda all_: list(map(_receipt, all_)))
 
 
-def logs(address: str, account: str, first: int, last: int) -> Call[list[MinedLog]]:
+def logs(addresses: Sequence[str], account: str, first: int, last: int) -> Call[list[MinedLog]]:
     query = {
-        "address": address,
+        "address": list(addresses) if addresses[1:] else addresses[0],
         "topics": [None, account_topic(account)],
         "fromBlock": hex(first),
         "toBlock": hex(last),
@@ -132,9 +135,10 @@ def logs(address: str, account: str, first: int, last: int) -> Call[list[MinedLo
 
 
 def mined_logs(logs: list[Json]) -> list[MinedLog]:
-    return sorted(
+    return [
         MinedLog(
             quantity(log["blockNumber"]),
+            quantity(log.get("transactionIndex") or "0x0"),
             quantity(log["logIndex"]),
             _hash(log["transactionHash"]),
             log["address"].lower(),
@@ -143,7 +147,7 @@ def mined_logs(logs: list[Json]) -> list[MinedLog]:
         )
         for log in logs
         if not log.get("removed")
-    )
+    ]
 
 
 def send(signed: str) -> Call[str]:

@@ -15,7 +15,7 @@ from shiftora.evidence.document import Address, Count, Hash, Hex, Part, added_la
 from shiftora.evidence.verdict import Finding
 from shiftora.rpc import calls
 from shiftora.rpc.calls import Json
-from shiftora.rpc.node import Node, NodeError
+from shiftora.rpc.node import Denied, Node, NodeError, Pruned
 
 UNKNOWN_HASH = "0x" + "0" * 64
 """For a flight that is known only by its sender and nonce."""
@@ -24,7 +24,7 @@ _HAS_IT = re.compile(
     r"already (known|imported|exists|in|seen)|known transaction|alreadyknown", re.IGNORECASE
 )
 """Behind a load balancer, the node that says this may not be the one that is asked next."""
-_PRUNED = re.compile(r"missing trie node|historical|prun|archive|out ?of ?range", re.IGNORECASE)
+_NO_STATE = re.compile(r"missing trie node|historical|out ?of ?range", re.IGNORECASE)
 
 
 class Sighting(Part):
@@ -111,6 +111,8 @@ def send(node: Node, flight: Flight, replacing: bool = False) -> str | None:
     except NodeError as error:
         if _HAS_IT.search(error.said) or _knows_of(node, flight, replacing):
             return str(error)
+        if isinstance(error, Denied):
+            raise Rejected(str(error), transaction_hash=flight.newest_hash) from None
         raise Rejected(
             f"the node rejected the transaction: {error.said}; if that is about its fees, try "
             "again with a higher --tip or --max-fee",
@@ -137,6 +139,8 @@ def follow(node: Node, flight: Flight, wait: Wait) -> Mined | Finding:
         while True:
             try:
                 found = _look(node, flight, wait.confirmations)
+            except (Denied, Pruned) as error:  # no wait will change this node's answer
+                return Finding("pending", str(error))
             except (NotKnownYet, NodeError, Rejected) as error:
                 found = Finding("pending", str(error))
             left = deadline - time.monotonic()
@@ -194,7 +198,7 @@ def _by_nonce(node: Node, flight: Flight, head: int) -> Mined | Finding | None:
     try:
         number = _block_that_took(node, sender, flight.nonce, head)
     except (NodeError, NotKnownYet) as error:
-        pruned = _PRUNED.search(str(error))
+        pruned = isinstance(error, Pruned) or _NO_STATE.search(str(error))
         if not pruned or flight.seen or any(node.batch(*map(calls.transaction, flight.hashes))):
             raise
         return Finding("replaced", "another transaction took the nonce, too long ago to find it")

@@ -15,10 +15,19 @@ from shiftora.errors import BadInput
 TIMEOUT = 10.0
 """Seconds of silence that end a request; a whole answer may take three times as long."""
 MAX_ANSWER_BYTES = 256 * 2**20
+DENIALS = (401, 402)
+"""Statuses that are about the caller's key or bill, whatever was asked."""
+_MAY_PASS = (408, 425, 500, 502, 503, 504, *range(506, 600))
 
 
 class TransientError(Exception):
     """A fault that may be gone on the next try."""
+
+    wait: float = 0
+
+
+class TooManyRequests(TransientError):
+    """The node limits the rate of requests. It may say how long to wait."""
 
     def __init__(self, what: str, wait: float = 0) -> None:
         super().__init__(what)
@@ -57,24 +66,7 @@ class Http:
             raise BadInput("the RPC URL has a character that HTTP cannot carry") from None
         except (requests.RequestException, urllib3.exceptions.HTTPError):
             raise TransientError("the connection failed") from None
-        status = response.status_code
-        if status == 429:
-            wait = response.headers.get("Retry-After", "")
-            raise TransientError(
-                "HTTP 429, too many requests", int(wait) if wait.isdecimal() else 0
-            )
-        try:
-            answer = pydantic_core.from_json(body)
-        except ValueError:
-            answer = None
-        # Some providers send a JSON-RPC error under HTTP 400 or 500; the body says more.
-        if isinstance(answer, list) or (
-            isinstance(answer, dict) and answer.keys() & {"id", "jsonrpc"}
-        ):
-            return answer
-        if status in (400, 413, 422):  # the request is at fault: too wide a range, or a batch
-            return {"id": None, "error": {"code": status, "message": f"HTTP {status}"}}
-        raise TransientError(f"HTTP {status} with an answer that is not JSON-RPC")
+        return _answer(response, body)
 
     def redact(self, text: str) -> str:
         """A node's own words, less any URL and any private part of this one."""
@@ -82,6 +74,38 @@ class Http:
         for secret in self._secrets:
             text = text.replace(secret, "***")
         return text
+
+
+def _answer(response: requests.Response, body: bytearray) -> Any:
+    """An HTTP answer that no retry can change becomes a JSON-RPC error, with its status as code."""
+    status = response.status_code
+    if status == 429 or (status == 503 and "Retry-After" in response.headers):
+        raise TooManyRequests(f"HTTP {status}, too many requests", _retry_after(response))
+    try:
+        answer = pydantic_core.from_json(body)
+    except ValueError:
+        answer = None
+    # Some providers send a JSON-RPC error under HTTP 400 or 500; the body says more.
+    is_json_rpc = isinstance(answer, list) or (
+        isinstance(answer, dict) and answer.keys() & {"id", "jsonrpc"}
+    )
+    if is_json_rpc and status not in DENIALS:
+        return answer
+    if status < 300 or status in _MAY_PASS:
+        raise TransientError(f"HTTP {status} with an answer that is not JSON-RPC")
+    words = " ".join(body[: 2**16].decode(errors="replace").split())
+    if status < 400:
+        words = "a redirect, which is never followed; use the URL that it leads to"
+    elif not words or words.startswith("<"):
+        words = response.reason
+    return {"id": None, "error": {"code": status, "message": f"HTTP {status}: {words}"}}
+
+
+def _retry_after(response: requests.Response) -> float:
+    try:
+        return urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except urllib3.exceptions.InvalidHeader:
+        return 0
 
 
 def _read(response: requests.Response) -> bytearray:

@@ -1,41 +1,106 @@
-"""One account's logs over any stretch of blocks, under whatever cap the node puts on a query."""
+"""One account's logs, newest first, within whatever limits the node puts on queries."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator, Sequence
 
-from shiftora.errors import NotKnownYet
+from shiftora.errors import NotKnownYet, Refused
+from shiftora.progress import report
 from shiftora.rpc import calls
-from shiftora.rpc.node import Node, NodeError
+from shiftora.rpc import node as nodes
+from shiftora.rpc.calls import MinedLog
+from shiftora.rpc.limits import Pace, Span
+from shiftora.rpc.node import Denied, Node, NodeError, Pruned, Throttled
 
-FIRST_SPAN = 10_000
-_CALM = 8
-"""Answers in a row after which a span that had to shrink may grow again."""
+NEAR, FAR = 10, 10_000
+"""First spans: the usual cap of a free tier for what is recent, and of a paid one for the rest."""
+LONGEST_WAIT = 60
+"""Seconds. A node that asks for more has run out of quota, and is not merely busy."""
+_THROTTLED_TRIES, _DOUBTED_TRIES = 7, 3
 
 
-def scan(
-    node: Node,
-    address: str,
-    account: str,
-    first: int,
-    last: int,
-    reached: Callable[[int], None],
-) -> Iterator[calls.MinedLog]:
-    """Logs in order. Providers word their caps in many ways, so any refusal halves the span."""
-    span, streak = FIRST_SPAN, _CALM
-    while first <= last:
-        span = min(span, last - first + 1)
+class LogsGone(Refused):
+    """The node serves recent logs, but not those before some block."""
+
+    def __init__(self, first_served: int, said: str) -> None:
+        self.said = said
+        super().__init__(
+            f"the node serves no logs before block {first_served} ({said}); "
+            "use one that keeps more history"
+        )
+
+
+class Scanner:
+    def __init__(self, node: Node, account: str, first_span: int) -> None:
+        self.node, self._account = node, account
+        self._span, self._pace = Span(first_span), Pace()
+        self._asked_at, self._served_any = 0.0, False
+        self._doubts_refusals = True
+
+    @property
+    def span(self) -> int:
+        """How many blocks one query is known to cover."""
+        return self._span.served or self._span.blocks
+
+    def back(
+        self, addresses: Sequence[str], first: int, last: int
+    ) -> Iterator[tuple[int, list[MinedLog]]]:
+        """For each query, from `last` towards `first`: the block that it reached, and its logs."""
+        end = last
         try:
-            query = calls.logs(address, account, first, first + span - 1)
-            logs = node.ask(query, retry=span == 1)
+            while end >= first:
+                start = max(end - self._span.blocks + 1, first)
+                logs = self._query(addresses, start, end)
+                if logs is not None:
+                    asked_for = (log for log in logs if start <= log.block <= end)
+                    yield start, [log for log in asked_for if log.address in addresses]
+                    report(last - start + 1, last - first + 1)
+                    end = start - 1
+        finally:
+            report(last - first + 1, last - first + 1)
+
+    def _query(self, addresses: Sequence[str], first: int, last: int) -> list[MinedLog] | None:
+        """None if the span has had to shrink, as it does at any refusal that lasts."""
+        blocks = last - first + 1
+        try:
+            logs = self._patiently(calls.logs(addresses, self._account, first, last), blocks)
+        except (Denied, Throttled):
+            raise
         except (NodeError, NotKnownYet) as error:
-            if span == 1:
+            if blocks == 1:
+                if isinstance(error, NodeError) and self._served_any:
+                    raise LogsGone(last + 1, error.said) from None
                 raise
             if isinstance(error, NotKnownYet):
-                node.ask(calls.chain_id())  # go on only if the query was at fault, not the node
-                span //= 2
-            span, streak = max(span // 2, 1), 0
-            continue
-        yield from logs
-        first, streak = first + span, streak + 1
-        reached(first - 1)
-        if streak >= _CALM:
-            span *= 2
+                self.node.ask(calls.chain_id())  # go on only if the query was at fault
+                blocks //= 2  # such a failure may be a time-out, which is slow to come
+            self._span.was_refused(blocks)
+            return None
+        self._span.was_served(blocks)
+        self._pace.was_served()
+        self._served_any = True
+        return logs
+
+    def _patiently(self, query: nodes.Call[list[MinedLog]], blocks: int) -> list[MinedLog]:
+        """Wait out a limit on the rate, so that it is never taken for a cap on the range."""
+        tries = 0
+        while True:
+            time.sleep(max(self._asked_at + self._pace.interval - time.monotonic(), 0))
+            self._asked_at, pause = time.monotonic(), nodes.PAUSES[0] * 2**tries
+            try:
+                return self.node.ask(query, retry=False)
+            except Throttled as error:
+                if tries >= _THROTTLED_TRIES or error.wait > LONGEST_WAIT:
+                    raise
+                pause = error.wait or pause
+            except (Denied, Pruned):
+                raise
+            except (NodeError, NotKnownYet):
+                # The node has served so wide a query, so this may be throttling in new words.
+                doubted = blocks == 1 or (blocks <= self._span.served and self._doubts_refusals)
+                if not doubted or tries >= _DOUBTED_TRIES:
+                    self._doubts_refusals &= not doubted
+                    raise
+            if not tries:
+                self._pace.was_throttled()
+            tries += 1
+            time.sleep(pause)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from shiftora.errors import NotKnownYet, Refused
-from shiftora.rpc.http import Http, TransientError
+from shiftora.rpc.http import DENIALS, Http, TooManyRequests, TransientError
 
 T = TypeVar("T")
 
@@ -20,6 +20,7 @@ PATIENCE = 20.0
 """Seconds after which a call is not tried again."""
 
 _NO_SUCH_METHOD, _LIMIT_EXCEEDED = -32601, -32005  # EIP-1474
+_PRUNED_HISTORY = 4444  # EIP-4444
 _READ = re.compile(
     r"eth_(get\w+|call|estimateGas|chainId|blockNumber|gasPrice|maxPriorityFeePerGas|feeHistory)"
     r"|eth_simulateV1"
@@ -28,10 +29,13 @@ _READ = re.compile(
 _PASSING = re.compile(
     r"header not found|header for hash not found|unknown block|block not found|out ?of ?range"
     r"|beyond current head|unfinalized data|missing trie node|indexing is in progress"
-    r"|rate.?limit|too many requests|request rate|timed? ?out|temporar|unavailable"
-    r"|internal (server )?error",
+    r"|timed? ?out|temporar|unavailable|internal (server )?error",
     re.IGNORECASE,
 )
+_THROTTLED = re.compile(
+    r"rate.?limit|too many requests|request (rate|limit)|per second|throttl", re.IGNORECASE
+)
+_PRUNED = re.compile(r"prun(ed|ing)|history (has |is )?expired|archive", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,18 +46,46 @@ class Call(Generic[T]):
     params: tuple[Any, ...]
     parse: Callable[[Any], T]
     required: bool = True
+    awaited: bool = True
+    """Whether an error that a lagging node gives is a reason to ask again."""
 
     def optional(self) -> "Call[T | None]":
         """The same call, giving None where the node turns it down."""
         return Call(self.method, self.params, self.parse, required=False)
 
+    def if_kept(self) -> "Call[T | None]":
+        """An optional call for old state, which a node that lacks it will never gain."""
+        return Call(self.method, self.params, self.parse, required=False, awaited=False)
+
 
 class NodeError(Refused):
     """The node understood a call and turned it down."""
 
+    REMEDY = ""
+
     def __init__(self, method: str, said: str) -> None:
-        super().__init__(f"the node refused {method}: {said}")
+        super().__init__(f"the node refused {method}: {said}{self.REMEDY}")
         self.said = said
+
+
+class Denied(NodeError):
+    """The provider turns down this caller, and so every call."""
+
+    REMEDY = "; check the key in the RPC URL, and your plan with its provider"
+
+
+class Pruned(NodeError):
+    """The node has dropped the old blocks that a call is about."""
+
+    REMEDY = "; use a node that keeps more history"
+
+
+class Throttled(NotKnownYet):
+    """The node asks for fewer requests."""
+
+    def __init__(self, message: str, wait: float) -> None:
+        super().__init__(message + f"; it asks for a wait of {wait:.0f} s" * bool(wait))
+        self.wait = wait
 
 
 @dataclass
@@ -82,9 +114,10 @@ class Node:
             except TransientError as fault:
                 pause = next(pauses, None)
                 if pause is None or time.monotonic() + max(pause, fault.wait) > deadline:
-                    raise NotKnownYet(
-                        f"the node at {self.host} did not answer {call.method}: {fault}"
-                    ) from None
+                    message = f"the node at {self.host} did not answer {call.method}: {fault}"
+                    if isinstance(fault, TooManyRequests):
+                        raise Throttled(message, fault.wait) from None
+                    raise NotKnownYet(message) from None
                 time.sleep(max(pause, fault.wait))
 
     def batch(self, *calls: Call[Any]) -> list[Any]:
@@ -104,6 +137,8 @@ class Node:
         except TransientError as fault:
             time.sleep(min(max(PAUSES[0], fault.wait), PATIENCE))
             return {}
+        if isinstance(answers, dict) and _code_and_words(answers.get("error"))[0] in DENIALS:
+            self._read(calls[0], answers)
         by_id = {
             answer["id"]: answer
             for answer in (answers if isinstance(answers, list) else ())
@@ -131,12 +166,10 @@ class Node:
         if not isinstance(answer, dict) or not answer.keys() & {"result", "error"}:
             raise TransientError("its answer is not JSON-RPC")
         if error := answer.get("error"):
-            fields = error if isinstance(error, dict) else {}
-            said = self.redact(str(fields.get("message", error)))[:300]
-            if _may_pass(call.method, fields.get("code"), said):
-                raise TransientError(said)
-            if call.required:
-                raise NodeError(call.method, said)
+            code, words = _code_and_words(error)
+            fault = _fault(call, code, self.redact(words)[:300])
+            if call.required or isinstance(fault, TransientError | Denied):
+                raise fault
             return None  # type: ignore[return-value]  # see Call.optional
         try:
             return call.parse(answer.get("result"))
@@ -146,8 +179,22 @@ class Node:
             return None  # type: ignore[return-value]
 
 
-def _may_pass(method: str, code: object, said: str) -> bool:
+def _code_and_words(error: object) -> tuple[object, str]:
+    fields = error if isinstance(error, dict) else {}
+    return fields.get("code"), str(fields.get("message", error))
+
+
+def _fault(call: Call[Any], code: object, said: str) -> Exception:
     """Only a few codes mean the same on every node, so the words mostly decide."""
-    if code == _LIMIT_EXCEEDED and method != "eth_getLogs":  # there it is the size of the query
-        return True
-    return code == 429 or (code != _NO_SUCH_METHOD and bool(_PASSING.search(said)))
+    if code in DENIALS:
+        return Denied(call.method, said)
+    over_limit = code == _LIMIT_EXCEEDED and call.method != "eth_getLogs"  # there, it is the size
+    if code == 429 or over_limit or _THROTTLED.search(said):
+        return TooManyRequests(said)
+    if code == _NO_SUCH_METHOD or said.startswith(f"HTTP {code}:"):
+        return NodeError(call.method, said)
+    if code == _PRUNED_HISTORY or _PRUNED.search(said):
+        return Pruned(call.method, said)
+    if call.awaited and _PASSING.search(said):
+        return TransientError(said)
+    return NodeError(call.method, said)

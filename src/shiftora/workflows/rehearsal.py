@@ -102,7 +102,9 @@ class _Player:
         path = self._folder / f"record-{self._writes}-{'-'.join(name.split()[:2])}.json"
         documents.reserve(Record, path)
         documents.save(outcome.record, path)
-        verify_record(documents.load(Record, path), None, self._writer.sender.wait)
+        rechecked = verify_record(documents.load(Record, path), None, self._writer.sender.wait)
+        if rechecked.exit_status:
+            raise Refused(f"{path} does not verify: {rechecked.finding.reason}")
         return Wrote(name, replace(outcome, saved_at=path))
 
     def _turned_down(self, name: str, attempt: Intent | Review) -> TurnedDown:

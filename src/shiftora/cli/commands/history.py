@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.views.terminal import json_option, plain, print_json, progress
+from shiftora.cli.views.terminal import json_option, plain, print_json, scan_progress
 from shiftora.text import plural
 from shiftora.workflows.connect import connect
 from shiftora.workflows.history.history import History
@@ -16,15 +16,23 @@ from shiftora.workflows.history.history import history as read_history
 @click.argument("account", callback=options.address)
 @options.rpc_option
 @options.deployment_option
+@click.option(
+    "--from-block",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Leave out what came before this block. [default: back to the wallet's first event]",
+)
 @json_option
-def history(account: str, rpc: str | None, manifest: Path | None, as_json: bool) -> None:
+def history(
+    account: str, rpc: str | None, manifest: Path | None, from_block: int | None, as_json: bool
+) -> None:
     """Replay ACCOUNT's events through the rules, and compare the result with the contracts.
 
     Exits 1 at a gap or a divergence.
     """
     deployment = connect(rpc, manifest)
-    with progress("Scanning blocks") as update:
-        found = read_history(deployment, account, update)
+    with scan_progress():
+        found = read_history(deployment, account, from_block)
     if as_json:
         print_json(found.as_json())
     else:
@@ -52,4 +60,4 @@ def _lines(found: History) -> list[str]:
     lines += [plain(f"not checked: {what}") for what in found.not_checked]
     count = plural(len(found.steps), "event")
     closing = f"consistent: replaying {count} gives the contracts' state at block {found.block}"
-    return [*lines, found.problem or closing]
+    return [*lines, plain(found.problem or closing)]

@@ -11,7 +11,15 @@ from rich.console import Console
 from shiftora.cli.options import network as options
 from shiftora.cli.views.outcome import report
 from shiftora.cli.views.review import show_review
-from shiftora.cli.views.terminal import confirm, err, json_option, out, print_json, say
+from shiftora.cli.views.terminal import (
+    confirm,
+    err,
+    json_option,
+    out,
+    print_json,
+    say,
+    scan_progress,
+)
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.record import Record
 from shiftora.evidence.review import LIFETIME, MAX_LIFETIME, AnyReview, Review
@@ -156,6 +164,7 @@ def write_options(command: options.Command) -> options.Command:
     def run(yes: bool, path: Path | None, as_json: bool, **rest: Any) -> None:
         names = ("rpc", "manifest", "wallet", "sender", "valid_for", "fees", "wait")
         given = {name: rest.pop(name) for name in names}
-        command(WriteFlags(**given, dialogue=Dialogue(yes, path, as_json)), **rest)
+        with scan_progress():
+            command(WriteFlags(**given, dialogue=Dialogue(yes, path, as_json)), **rest)
 
     return run

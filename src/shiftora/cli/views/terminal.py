@@ -3,13 +3,14 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 
 import click
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from shiftora.progress import watching
 from shiftora.text import plain as plain
 
 # Markup is off, so that users' text stays text. Style a `rich.text.Text` instead.
@@ -61,3 +62,21 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def scan_progress() -> Iterator[None]:
+    """A bar for each scan of logs that takes more than one query, gone before anything is asked."""
+    update = None
+
+    def show(done: int, total: int) -> None:
+        nonlocal update
+        if done < total:
+            update = update or bar.enter_context(progress("Scanning blocks"))
+            update(done, total)
+        else:
+            update = None
+            bar.close()
+
+    with ExitStack() as bar, watching(show):
+        yield

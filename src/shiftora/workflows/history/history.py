@@ -1,22 +1,16 @@
 """A wallet's history: its events, replayed through the rules and held against the contracts."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Generic
 
-from shiftora.errors import Refused
-from shiftora.games.game import Action, Game, S, Standing
-from shiftora.rpc import logs, snapshot
+from shiftora.errors import BadInput, Refused
+from shiftora.games.game import Game, S
+from shiftora.rpc.logs import FAR, Scanner
 from shiftora.workflows.deployment import Deployment, Reading
-from shiftora.workflows.history.replay import Divergence, Gap, Replay, Step
-
-Progress = Callable[[int, int], None]
-"""Told how many blocks are scanned, and of how many."""
-
-
-def _quietly(_done: int, _total: int) -> None:
-    return None
+from shiftora.workflows.history.events import Events, gather
+from shiftora.workflows.history.gaps import Unserved, check_round_ends, play
+from shiftora.workflows.history.replay import Divergence, Replay, Step
+from shiftora.workflows.verify.origin import origin
 
 
 @dataclass(frozen=True)
@@ -28,23 +22,28 @@ class History:
     problem: str | None
     """The first gap or divergence; a game's steps stop there."""
     not_checked: list[str]
+    from_block: int | None = None
 
     def rounds(self) -> list[Step]:
         """The last step of each round."""
         return list({(step.game, step.round): step for step in self.steps}.values())
 
     def positions(self) -> dict[str, tuple[int, int]]:
-        """`Game.position`, for each game that has undo."""
-        found = {
-            name: game.position(step.action for step in self.steps if step.game == name)
-            for name, game in self.games.items()
-        }
-        return {name: position for name, position in found.items() if position}
+        """`Game.position`, for each game that has undo, if the steps hold the round's start."""
+        found = {}
+        for name, game in self.games.items():
+            steps = [step for step in self.steps if step.game == name]
+            latest = [step for step in steps if step.round == steps[-1].round]
+            whole = latest[0].moves == 0 if latest else self.from_block is None
+            if whole and (position := game.position(step.action for step in latest)):
+                found[name] = position
+        return found
 
     def as_json(self) -> dict[str, Any]:
         return {
             "account": self.account,
             "block": self.block,
+            "from_block": self.from_block,
             "consistent": self.problem is None,
             "problem": self.problem,
             "not_checked": self.not_checked,
@@ -63,69 +62,93 @@ class History:
         }
 
 
-def history(deployment: Deployment, account: str, progress: Progress = _quietly) -> History:
+def history(deployment: Deployment, account: str, from_block: int | None = None) -> History:
     games = {game.name: game for game in deployment.games}
     others = [f"{name}, whose build has no rules in this Shiftora" for name in deployment.others]
     if not games:
         raise Refused(f"the manifest has no game to replay: {'; '.join(others) or 'it is empty'}")
+    for name, at in deployment.manifest.contracts.items():
+        if at.address.lower() == account.lower():
+            raise BadInput(f"{account} is the address of {name}; name the wallet that played")
     block = deployment.pin()
+    if from_block is not None and from_block > block:
+        raise BadInput(f"--from-block {from_block} is past the node's latest block, {block}")
     # Every state is read before any scan, while a node that keeps few blocks still has it.
-    readings = [deployment.read(game, account, block) for game in deployment.games]
-    steps: list[Step] = []
-    problems = []
-    for reading in readings:
-        replay = Replay(reading.game, account)
+    audits = [_Audit(deployment.read(game, account, block), from_block) for game in games.values()]
+    scanner = Scanner(deployment.node, account, FAR)
+    gather(scanner, [audit.events for audit in audits if audit.has_played])
+    for audit in audits:
+        audit.run(scanner)
+    steps = sorted((step for audit in audits for step in audit.steps), key=lambda step: step.place)
+    problem = next((audit.problem for audit in audits if audit.problem), None)
+    not_checked = [*others, *(what for audit in audits for what in audit.not_checked)]
+    return History(account, block, games, steps, problem, not_checked, from_block)
+
+
+@dataclass
+class _Audit(Generic[S]):
+    """One game's part of a history."""
+
+    reading: Reading[S]
+    from_block: int | None
+    steps: list[Step] = field(default_factory=list)
+    problem: str | None = None
+    not_checked: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        reading, game = self.reading, self.reading.game
+        self._deployed = at = reading.deployment.manifest.contract(game.contract)
+        first = max(at.block, self.from_block or 0)
+        self.events = Events(game, at.address.lower(), reading.account, first, reading.block, 1)
+        self._start: S | None = game.unstarted
+        if first > at.block and self.has_played:
+            self._start = reading.deployment.node.ask(self.events.state_at(first - 1))
+            if self._start not in (None, game.unstarted):
+                self.not_checked.append(f"{game.name} events before block {first}")
+
+    @property
+    def has_played(self) -> bool:
+        return self.reading.state != self._start
+
+    def run(self, scanner: Scanner) -> None:
+        build, at = self.reading.game.build, self._deployed
+        created = origin(scanner.node, build, at.address, self.reading.block, at)
+        if created.status == "failed":
+            self.problem = created.reason
+            return
+        if created.status == "not checked":
+            self.not_checked.append(f"the origin of {build.name}: {created.reason}")
         try:
-            _replay_to(reading, replay, progress)
-        except Divergence as problem:
-            problems.append(str(problem))
-        steps += replay.steps
-    steps.sort(key=lambda step: (step.block, step.log_index))
-    return History(account, block, games, steps, problems[0] if problems else None, others)
+            if self.has_played:
+                self._replay(scanner)
+        except Unserved as unserved:
+            self.problem = f"{unserved}, or pass --from-block {unserved.first_served}"
+        except Divergence as divergence:
+            self.problem = str(divergence)
 
+    def _replay(self, scanner: Scanner) -> None:
+        game, unshown = self.reading.game, None
+        start = self._start or self._before_first_whole_round()
+        while start and unshown is None:
+            replay = Replay(game, self.reading.account, start)
+            self.steps = replay.steps
+            play(scanner, self.events, replay, self.reading.state)
+            unshown = check_round_ends(scanner, self.events, self._start, self.steps)
+        if unshown:
+            self.not_checked.append(
+                f"that no move is missing at the end of {game.name} round "
+                f"{', '.join(map(str, unshown))}, as the node no longer shows the state there"
+            )
 
-def standing(reading: Reading[S]) -> Standing[S]:
-    def actions() -> list[Action]:
-        replay = Replay(reading.game, reading.account)
-        _replay_to(reading, replay, _quietly)
-        return [step.action for step in replay.steps if step.round == reading.state.round]
-
-    return Standing(reading.game, reading.state, actions)
-
-
-def state_from_logs(deployment: Deployment, game: Game[S], account: str, block: int) -> S:
-    """A past state, for a node that no longer has it."""
-    replay = Replay(game, account)
-    _scan(deployment, replay, block, _quietly)
-    return replay.state
-
-
-def _replay_to(reading: Reading[S], replay: Replay[S], progress: Progress) -> None:
-    """After a gap, scan again from the last good event: the node may lag or cut answers short."""
-    pauses = iter(snapshot.CATCH_UP_PAUSES)
-    while True:
-        known = len(replay.steps)
-        try:
-            _scan(reading.deployment, replay, reading.block, progress)
-            return replay.require_reached(reading.state, reading.block)
-        except Gap:
-            if len(replay.steps) == known:
-                if (pause := next(pauses, None)) is None:
-                    raise
-                time.sleep(pause)
-
-
-def _scan(deployment: Deployment, replay: Replay[Any], last: int, progress: Progress) -> None:
-    deployed = deployment.manifest.contract(replay.game.contract)
-    done = (deployed.block, -1)
-    if replay.steps:
-        done = replay.steps[-1].block, replay.steps[-1].log_index
-    address = deployed.address.lower()
-
-    def reached(block: int) -> None:
-        progress(block - deployed.block + 1, last - deployed.block + 1)
-
-    for log in logs.scan(deployment.node, address, replay.account, done[0], last, reached):
-        if log[:2] > done and log.block <= last and log.address == address:
-            replay.apply(log)
-            done = log[:2]
+    def _before_first_whole_round(self) -> S | None:
+        """Where to begin, if the node no longer has the state at `from_block`."""
+        events = self.events
+        opening = next(filter(events.starts_round, events.in_order()), None)
+        events.round = events.round_of(opening) if opening else None
+        if events.round != 1:
+            until = f"before round {events.round}" if opening else "at all"
+            self.not_checked.append(
+                f"any {events.game.name} events {until}, as the node no longer has the state "
+                "from which they follow"
+            )
+        return events.game.before_round(events.round) if events.round else None

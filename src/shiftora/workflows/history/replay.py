@@ -20,8 +20,13 @@ class Step(NamedTuple):
     moves: int
     solved: bool
     block: int
+    transaction_index: int
     log_index: int
     transaction_hash: str
+
+    @property
+    def place(self) -> tuple[int, int, int]:
+        return self.block, self.transaction_index, self.log_index
 
 
 class Divergence(Refused):
@@ -33,9 +38,8 @@ class Gap(Divergence):
 
 
 class Replay(Generic[S]):
-    def __init__(self, game: Game[S], account: str, state: S | None = None) -> None:
-        self.game, self.account = game, account
-        self.state = game.unstarted if state is None else state
+    def __init__(self, game: Game[S], account: str, state: S) -> None:
+        self.game, self.state = game, state
         self.steps: list[Step] = []
         self._indexed = (decode_hex(account_topic(account)),)
 
@@ -57,8 +61,8 @@ class Replay(Generic[S]):
         if event != game.event_of(action, after):
             raise Divergence(f"divergence {self._where(log)}: {name} is not what the rules give")
         self.state = after
-        outcome = after.round, after.moves, after.solved
-        self.steps.append(Step(game.name, name, action, *outcome, *log[:3]))
+        step = game.name, name, action, after.round, after.moves, after.solved
+        self.steps.append(Step._make((*step, *log[:4])))
 
     def require_reached(self, state: S, block: int) -> None:
         """Hold the replayed state against the contract's own."""

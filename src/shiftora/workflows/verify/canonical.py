@@ -12,7 +12,7 @@ from shiftora.rpc import calls
 from shiftora.rpc.calls import Json
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.verify.past import Forgotten, ask_old, header
+from shiftora.workflows.verify.past import Forgotten, header
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ def _ahead(node: Node, record: Record, head: int) -> Placement:
 def _absent(node: Node, record: Record, sample: Json) -> Placement:
     """`sample` is any header of the node's, which shows whether this chain's can be hashed."""
     reason = f"the node's chain does not hold block {record.position[0]} as the record has it"
-    if not _hashes(record.header) and _hashes(inclusion.header_of(sample)):
+    if not inclusion.hashes(record.header) and inclusion.hashes(inclusion.header_of(sample)):
         return Placement(failed(f"{reason}, and no chain can: its header has another hash"))
     reason = f"{reason}, so it left the chain or was never in it"
     if (number := _mined_in(node, record)) is not None:
@@ -84,42 +84,38 @@ def _compared(node: Node, record: Record) -> Check:
     """Field by field. An earlier release may have kept fewer fields than this one knows."""
     number, hash_ = record.position[0], record.transaction["hash"]
     gone = not_checked(Forgotten(f"the transactions and receipts of block {number}"))
-    if (block := ask_old(node, calls.block(number))) is None:
+    if (block := node.ask(calls.block(number).optional())) is None:
         return gone
     hashes = [transaction["hash"] for transaction in block["transactions"]]
     if hash_ not in hashes:
         return failed(f"block {number} does not hold the record's transaction")
     index = hashes.index(hash_)
-    receipt = ask_old(node, calls.receipt(hash_))
+    receipt = node.ask(calls.receipt(hash_).optional())
     if receipt is None:  # nodes stop indexing old transactions by hash
-        receipts = ask_old(node, calls.block_receipts(number)) or []
+        receipts = node.ask(calls.block_receipts(number).optional()) or []
         receipt = next((each for each in receipts if each["transactionHash"] == hash_), None)
     if receipt is None:
         return gone
+    held = inclusion.header_of(block)
+    # Nodes of one chain differ in the fields that they add to a header which we cannot hash.
+    unshown = [] if inclusion.hashes(held) else sorted(record.header.keys() - held.keys())
     for name, stated, actual in (
-        ("header", record.header, inclusion.header_of(block)),
+        ("header", {k: v for k, v in record.header.items() if k not in unshown}, held),
         ("transaction", record.transaction, inclusion.transaction_of(block["transactions"][index])),
         ("receipt", record.receipt, inclusion.receipt_of(receipt)),
     ):
         for key, value in stated.items():
             if key not in actual or actual[key] != value:
                 return failed(f"the node has another {name} than the record: {key:.40} differs")
-    return PASSED
+    return not_checked(f"the node's header has no {unshown[0]:.40}") if unshown else PASSED
 
 
 def _header(node: Node, number: int) -> Json | None:
     """A node that has pruned old blocks keeps their headers, and some serve those on their own."""
-    return ask_old(node, header(number)) or ask_old(node, header(number, "eth_getHeaderByNumber"))
+    held = node.ask(header(number).optional())
+    return held or node.ask(header(number, "eth_getHeaderByNumber").optional())
 
 
 def _mined_in(node: Node, record: Record) -> int | None:
-    receipt = ask_old(node, calls.receipt(record.transaction["hash"]))
+    receipt = node.ask(calls.receipt(record.transaction["hash"]).optional())
     return calls.quantity(receipt["blockNumber"]) if receipt else None
-
-
-def _hashes(fields: Json) -> bool:
-    try:
-        inclusion.check_header(fields)
-    except inclusion.BadProof:
-        return False
-    return True

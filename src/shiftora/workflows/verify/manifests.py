@@ -16,7 +16,7 @@ from shiftora.workflows.deployment import UnknownBuild
 from shiftora.workflows.verify.canonical import patiently
 from shiftora.workflows.verify.contracts import Contracts, Subject
 from shiftora.workflows.verify.origin import Created, salted
-from shiftora.workflows.verify.past import Forgotten, ask_old, header
+from shiftora.workflows.verify.past import Forgotten, header
 from shiftora.workflows.verify.report import Report
 
 
@@ -124,12 +124,12 @@ def _as_stated(node: Node, subject: Subject, created: Created | None, head: int)
         return PASSED if (created.transaction["hash"], created.block) == (hash_, block) else wrong
     if block > head or (created and created.block != block):
         return wrong
-    if receipt := ask_old(node, calls.receipt(hash_)):
+    if receipt := node.ask(calls.receipt(hash_).optional()):
         made = (receipt.get("contractAddress") or subject.address).lower()
         told = made, receipt["status"], receipt["blockNumber"]
         if told != (subject.address.lower(), "0x1", hex(block)):
             return wrong
-    held = ask_old(node, header(block))
+    held = node.ask(header(block).optional())
     if held and hash_ not in held["transactions"]:
         return wrong
     return unseen

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from eth_utils.hexadecimal import decode_hex
 
@@ -15,9 +15,7 @@ from shiftora.rpc import calls
 from shiftora.rpc.calls import Json
 from shiftora.rpc.node import Call, Node
 from shiftora.workflows.deployment import Deployment, read_state
-from shiftora.workflows.history.history import state_from_logs
-
-T = TypeVar("T")
+from shiftora.workflows.history.current import state_from_logs
 
 _BATCH = 50
 
@@ -77,16 +75,6 @@ class Past:
         except (Refused, NotKnownYet):
             raise Forgotten(f"the receipts of block {self.block}") from None
         return [log for receipt in receipts for log in receipt["logs"]]
-
-
-def ask_old(node: Node, call: Call[T]) -> T | None:
-    """None if the node no longer has it, whether it answers null or with an error."""
-    try:
-        return node.ask(call.optional())
-    except NotKnownYet as error:
-        if "prun" not in str(error).lower():
-            raise
-        return None
 
 
 def header(number: int, method: str = "eth_getBlockByNumber") -> Call[Json]:

@@ -15,7 +15,7 @@ from shiftora.evidence.verdict import Finding, Pairing, pair_up, reverted
 from shiftora.games.game import Game
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import Flight, Mined, Wait, follow
-from shiftora.rpc.node import Node, NodeError
+from shiftora.rpc.node import Denied, Node, NodeError
 from shiftora.workflows import simulations
 from shiftora.workflows.verify import writes
 from shiftora.workflows.verify.causes import explained
@@ -98,9 +98,12 @@ def _mined(node: Node, hash_: str, wait: Wait) -> Mined | Finding:
         try:
             if receipt := node.ask(calls.receipt(hash_)):
                 node.ask(calls.block(calls.quantity(receipt["blockNumber"])))
-        except (NodeError, NotKnownYet) as error:
-            if isinstance(error, NodeError) or "prun" in str(error).lower():
-                raise Forgotten(f"this transaction ({error})") from None
+        except NotKnownYet:
+            pass
+        except Denied:
+            raise
+        except NodeError as error:
+            raise Forgotten(f"this transaction ({error.said})") from None
     return found
 
 

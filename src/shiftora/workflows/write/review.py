@@ -17,7 +17,7 @@ from shiftora.rpc.signers import Unsigned
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows import predictions, simulations
 from shiftora.workflows.deployment import Deployment, Reading, require_code, state_calls, state_from
-from shiftora.workflows.history.history import standing
+from shiftora.workflows.history.current import standing
 from shiftora.workflows.write import simulation
 from shiftora.workflows.write.simulation import FunctionCall
 

@@ -11,7 +11,7 @@ from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.review import EmittedLog, GameState, Simulation
 from shiftora.games.game import Action, Standing
-from shiftora.rpc.node import Call, Node, NodeError
+from shiftora.rpc.node import Call, Denied, Node, NodeError
 from shiftora.workflows.deployment import Deployment, UnknownBuild
 
 _ERROR = AbiFunction({"name": "Error", "inputs": [{"type": "string"}]})
@@ -94,6 +94,8 @@ def simulate(node: Node, account: str, contract: str, calldata: str, block: int)
     }
     try:
         result = node.reader().ask(Call("eth_simulateV1", (request, hex(block)), _simulated))
+    except Denied:
+        raise
     except NodeError as error:
         raise Refused(
             f"the node at {node.host} cannot simulate this call, and a write is not sent without "

@@ -6,13 +6,13 @@ import click
 
 from shiftora.cli.options.puzzle import index_option
 from shiftora.cli.options.reading import read_options
-from shiftora.cli.views.terminal import json_option, out, print_json
+from shiftora.cli.views.terminal import json_option, out, print_json, scan_progress
 from shiftora.games.sudoku import hints
 from shiftora.games.sudoku.intents import positions
 from shiftora.games.sudoku.puzzles import load_puzzle
 from shiftora.games.sudoku.rules import Sudoku
 from shiftora.workflows.deployment import Reading
-from shiftora.workflows.history.history import standing
+from shiftora.workflows.history.current import standing
 
 
 @click.command()
@@ -30,7 +30,8 @@ def hint(
 
     Exits 1 if the board has no solution.
     """
-    grids = [load_puzzle(file, index)] if file else positions(standing(read("sudoku")))
+    with scan_progress():
+        grids = [load_puzzle(file, index)] if file else positions(standing(read("sudoku")))
     found = hints.hint(grids)
     if as_json:
         print_json(found.as_json())

@@ -10,8 +10,9 @@ from shiftora.builds.abi import RawLog
 from shiftora.errors import NotKnownYet
 from shiftora.evidence.review import Review
 from shiftora.evidence.verdict import Finding
-from shiftora.rpc import calls, logs
+from shiftora.rpc import calls
 from shiftora.rpc.flight import UNKNOWN_HASH, Flight, Wait
+from shiftora.rpc.logs import NEAR, LogsGone, Scanner
 from shiftora.rpc.node import NodeError
 from shiftora.web.routes.chain.bodies import FlightJson
 from shiftora.workflows import predictions
@@ -75,17 +76,11 @@ def _ends_before(deployment: Deployment, head: int, block: int) -> bool:
 def _logged(deployment: Deployment, review: Review, head: int) -> str | None:
     """The transaction that has logged the predicted event since the review, if one has."""
     game = predictions.game_of(review)
-    since = logs.scan(
-        deployment.node,
-        review.contract.lower(),
-        review.account,
-        review.block + 1,
-        head,
-        lambda _: None,
-    )
-    with suppress(NodeError):  # a node that serves no logs can still be followed by nonce
+    scanner = Scanner(deployment.node, review.account, NEAR)
+    since = scanner.back([review.contract.lower()], review.block + 1, head)
+    with suppress(NodeError, LogsGone):  # a node that serves no logs can still be followed by nonce
         if game.store_state(deployment.read(game, review.account, head).state) != review.before:
-            for log in since:
+            for log in (log for _, logs in since for log in logs):
                 if predictions.log_of(RawLog(log.topics, log.data)) == review.event:
                     return log.transaction_hash
     return None

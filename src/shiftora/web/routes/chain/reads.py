@@ -14,7 +14,8 @@ from shiftora.web.routes.chain.site import Served, Site
 from shiftora.web.routes.game_json import HintJson, Json, square
 from shiftora.web.routes.puzzles import slides
 from shiftora.workflows.deployment import Reading
-from shiftora.workflows.history.history import history, standing
+from shiftora.workflows.history.current import standing
+from shiftora.workflows.history.history import history
 from shiftora.workflows.wallets import parse_address
 
 

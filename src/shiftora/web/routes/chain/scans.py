@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import Query
 
 from shiftora.errors import Refused
-from shiftora.rpc import logs
+from shiftora.progress import watching
 
 ABANDONED_SECONDS = 120
 """A browser may let a hidden tab ask only once a minute."""
@@ -49,7 +49,7 @@ class Scans:
                 raise Refused("the scan was stopped, as nobody was waiting for it")
 
         try:
-            with logs.watching(reached):
+            with watching(reached):
                 yield
         finally:
             self._running.pop(name, None)
