@@ -30,9 +30,13 @@ READERS = {kind.KIND: kind.from_json for kind in (Preview, Manifest, Record, Ent
 READERS["review"] = review_from_json
 
 
-@pytest.mark.parametrize("file", sorted(FIXTURES.glob("*-v*.json")), ids=lambda file: file.stem)
-def test_every_version_opens_whole_and_is_saved_unchanged(file, tmp_path):
-    kind, version, *_ = file.stem.split("-")
+STORED = {file.stem: file for file in FIXTURES.glob("*-v*.json")}
+STORED |= {f"{file.stem}-v2": file for file in FIXTURES.glob("deployment-v2/*.json")}
+
+
+@pytest.mark.parametrize("name", sorted(STORED))
+def test_every_version_opens_whole_and_is_saved_unchanged(name, tmp_path):
+    file, (kind, version, *_) = STORED[name], name.split("-")
     document = READERS[kind](documents.read_fields(file))
     documents.save(document, tmp_path / "again.json")
     assert (tmp_path / "again.json").read_text() == file.read_text()
@@ -42,7 +46,7 @@ def test_every_version_opens_whole_and_is_saved_unchanged(file, tmp_path):
 @every_kind
 def test_every_version_has_a_fixture(kind):
     for version in range(1, kind.VERSION + 1):
-        assert list(FIXTURES.glob(f"{kind.KIND}-v{version}*.json"))
+        assert f"{kind.KIND}-v{version}" in STORED
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

@@ -18,6 +18,7 @@ from tests.support.programs import ROOT
 RELEASED = {
     ("ShiftoraTiles", 1): "0x5bc6662441ff6194942020cc865b434c6c4e640958ca70a68d0161aa519d6ada",
     ("Sudoku", 1): "0xc9ca639361aab9dad6e3cce609b9c9ac213f8861465c7c27362d6ee31c9c8c7c",
+    ("Sudoku", 2): "0x0616d6ffd8ec9f0e67a054039714c3eb2c4c08d03c9b456e05fb01fda54d9e89",
 }
 """Each released build's init code hash. Add a line with each new build; never remove one."""
 

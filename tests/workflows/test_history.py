@@ -53,11 +53,11 @@ def test_history_shrinks_its_ranges_to_the_nodes_cap(played, refusal):
 
 
 def test_history_grows_its_ranges_again(played):
-    played.proxy.on("eth_getLogs", lambda *_: error("range too wide"), times=6)
+    played.proxy.on("eth_getLogs", lambda *_: error("range too wide"), times=3)
     assert played.run(*HISTORY).json["consistent"]
     spans = list(map(span, played.proxy.params("eth_getLogs")))
-    assert spans[6] == 2
-    assert max(spans[6:]) >= 32
+    assert spans[3] == 2
+    assert max(spans[3:]) >= 32
 
 
 def test_history_ends_when_even_one_block_is_refused(played):
@@ -194,7 +194,7 @@ def test_throttled_scan_waits_as_told_and_keeps_its_range(played, monkeypatch):
     monkeypatch.setattr(scans.time, "sleep", waits.append)
 
     def logs(params, forward):
-        if span(params) > 41:
+        if span(params) > 40:
             return error("wide")
         if next(turns):
             raise HttpReply(429, Retry_After="7")

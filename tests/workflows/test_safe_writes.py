@@ -25,12 +25,14 @@ def test_safe_deploys_both_games_and_then_starts_both_in_one_batch(bare):
     assert bare.run("tiles", "reset", *sender, "--out", "tiles.json").status == 0
     assert bare.run("sudoku", "start", bare.puzzle, *sender, "--out", "sudoku.json").status == 0
     played = safe.execute(batch_of("tiles.json", "sudoku.json"))
-    for review in ("tiles.json", "sudoku.json"):
-        run = bare.run("verify", played, "--against", review, "--out", "record.json")
-        assert [(write["account"], write["verdict"]) for write in run.json["writes"]] == [
-            (safe.address, "matched")
-        ] * 2
-        assert (run.status, bare.run("verify", "record.json", "--strict").status) == (0, 0)
+    run = bare.run("verify", played, "--against", "tiles.json")
+    assert (run.status, run.json["verdict"]) == (1, "diverged")
+    both = "--against", "tiles.json", "--against", "sudoku.json"
+    run = bare.run("verify", played, *both, "--out", "record.json")
+    assert [(write["account"], write["verdict"]) for write in run.json["writes"]] == [
+        (safe.address, "matched")
+    ] * 2
+    assert (run.status, bare.run("verify", "record.json", "--strict").status) == (0, 0)
     assert bare.broadcasts == []
 
 

@@ -29,7 +29,7 @@ class Span:
             self.served, self._rest = 0, _FIRST_REST
         if not self.served < self._refused < asked:
             self._refused = asked
-        self.blocks = self.served or max(asked // 2, 1)
+        self.blocks = self.served or max(asked // 4, 1)
         self._answers_to_wait_for = self._rest
         if self.served:  # each try that fails makes the next one rarer
             self._rest = min(2 * self._rest, _LONGEST_REST)
