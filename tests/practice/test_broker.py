@@ -15,7 +15,7 @@ from shiftora.games.sudoku.grid import line
 from shiftora.practice import open_practice
 from shiftora.practice.board import Board
 from shiftora.practice.ledger import Ledger
-from shiftora.practice.messages import Place, Source
+from shiftora.practice.messages import Fill, Source
 from shiftora.practice.transports.rabbitmq import STREAMS, StreamTransport
 from shiftora.practice.transports.streams import RETENTION
 from tests.support.cli import shiftora
@@ -38,7 +38,7 @@ async def test_a_broker_killed_mid_cascade_leaves_the_move_unrecorded(broker, mo
     send = StreamTransport.send
 
     def kill_at_the_deduction(transport, message):
-        if message.body == Place(8, 9, Source.DEDUCTION):
+        if message.body == Fill(8, 9, Source.DEDUCTION):
             broker.kill()
         send(transport, message)
 

@@ -24,7 +24,7 @@ def test_rehearsal_solves_both_games_and_leaves_records_that_verify(tmp_path):
         ("Placed", False),
         ("Replayed", False),
         ("Replayed", False),
-        ("PlacedMany", True),
+        ("BoardSet", True),
     ]
     refusals = [each["refusal"].split(" (")[0] for each in summary["refusals"]]
     assert refusals == [

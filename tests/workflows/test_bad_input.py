@@ -60,7 +60,10 @@ def test_review_that_makes_no_sense_is_named(net, changes, named):
     assert_bad(net, net.write("submit", review), named)
 
 
-@pytest.mark.parametrize("command", ["submit", "verify"])
-def test_missing_or_wrong_document_is_named(net, command):
+@pytest.mark.parametrize(
+    ("command", "wrong"), [("submit", "preview.json"), ("verify", "review.json")]
+)
+def test_missing_or_wrong_document_is_named(net, command, wrong):
+    net.review("tiles", "reset")
     assert_bad(net, net.run(command, "none.json"), "cannot read none.json")
-    assert_bad(net, net.run(command, "preview.json"), "preview.json: it is not a re")
+    assert_bad(net, net.run(command, wrong), f"{wrong}: it is ")

@@ -475,7 +475,8 @@ def test_inner_revert_is_not_a_success(delegated):
     assert (run.status, run.json["verdict"]) == (1, "diverged")
 
 
-def test_second_log_for_the_account_is_diverged(delegated):
+def test_second_write_for_the_account_is_judged_too(delegated):
     data = wrapped(delegated, "twice", TILES.calldata(Action("reset")))
     run = delegated.run("verify", delegated.send(OTHER, to=WALLET.address, data=data))
-    assert (run.json["verdict"], len(run.json["actual_events"])) == ("diverged", 2)
+    assert (run.json["verdict"], len(run.json["actual_events"])) == ("matched", 2)
+    assert [write["verdict"] for write in run.json["writes"]] == ["matched"] * 2

@@ -11,11 +11,11 @@ from shiftora.practice.messages import (
     UNIT_ADDRESSES,
     Body,
     CandidatesLost,
+    Fill,
     Filled,
     NoCandidate,
     NoPlace,
     Outbox,
-    Place,
     Source,
 )
 
@@ -41,7 +41,7 @@ class Cell:
         if isinstance(body, Filled):
             if self.candidates >> body.digit & 1:
                 self._drop(body.digit, outbox)
-        elif isinstance(body, Place):
+        elif isinstance(body, Fill):
             self._fill(body.digit, body.source, outbox)
 
     def _fill(self, digit: int, source: Source, outbox: Outbox) -> None:
@@ -57,7 +57,7 @@ class Cell:
         if not left:
             outbox.contradictions.add(NoCandidate(self.index))
         elif len(left) == 1:
-            outbox.deductions.add(Place(self.index, left[0], Source.DEDUCTION))
+            outbox.deductions.add(Fill(self.index, left[0], Source.DEDUCTION))
         outbox.send(_UNITS_OF[self.index], CandidatesLost(self.index, 1 << digit))
 
 
@@ -76,6 +76,6 @@ class Unit:
                 if not left:
                     outbox.contradictions.add(NoPlace(self.index, digit))
                 elif left.bit_count() == 1:
-                    outbox.deductions.add(Place(left.bit_length() - 1, digit, Source.DEDUCTION))
+                    outbox.deductions.add(Fill(left.bit_length() - 1, digit, Source.DEDUCTION))
         else:
             outbox.send(_OTHER_CELLS[self.index][body.cell], body)

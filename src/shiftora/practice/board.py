@@ -10,7 +10,7 @@ from shiftora.games.sudoku.grid import PEERS, Grid, cell_name, conflicting_peer
 from shiftora.games.sudoku.rules import Placement
 from shiftora.practice.actors import Cell, Unit
 from shiftora.practice.ledger import Ledger
-from shiftora.practice.messages import DIGITS_IN, Contradiction, NoPlace, Place, Source
+from shiftora.practice.messages import DIGITS_IN, Contradiction, Fill, NoPlace, Source
 from shiftora.practice.moves import ERASE
 
 
@@ -21,7 +21,7 @@ class Status(StrEnum):
 
 
 class SettledWave(NamedTuple):
-    placements: tuple[Place, ...]
+    placements: tuple[Fill, ...]
     candidates: tuple[int, ...]
     """Every cell's mask afterwards."""
 
@@ -116,16 +116,16 @@ class Board:
         """Place givens and moves that do not conflict, all in one wave."""
         self._moves = moves
         return await self._cascade(
-            [Place(cell, digit, Source.GIVEN) for cell, digit in enumerate(givens) if digit]
-            + [Place(cell, digit, Source.MOVE) for cell, digit in moves]
+            [Fill(cell, digit, Source.GIVEN) for cell, digit in enumerate(givens) if digit]
+            + [Fill(cell, digit, Source.MOVE) for cell, digit in moves]
         )
 
     async def move(self, cell: int, digit: int) -> Cascade:
         """Place a move that `Cascade.changed_by` accepted."""
         self._moves += ((cell, digit),)
-        return await self._cascade([Place(cell, digit, Source.MOVE)])
+        return await self._cascade([Fill(cell, digit, Source.MOVE)])
 
-    async def _cascade(self, first: Iterable[Place]) -> Cascade:
+    async def _cascade(self, first: Iterable[Fill]) -> Cascade:
         cells, placements, waves = self._cells, tuple(first), []
         while True:
             wave = await self._ledger.settle(self._actors, placements)
@@ -142,13 +142,13 @@ class Board:
             min(wave.contradictions, key=lambda c: (isinstance(c, NoPlace), c), default=None),
         )
 
-    def _release(self, deductions: set[Place]) -> tuple[Place, ...]:
+    def _release(self, deductions: set[Fill]) -> tuple[Fill, ...]:
         """The next wave: the deductions in sorted order, less any that clash with an earlier one.
 
         Two forced deductions clash only on a board with no solution. Placing the first leaves the
         second's cell or unit with nothing, which is the contradiction that gets reported.
         """
-        released: list[Place] = []
+        released: list[Fill] = []
         taken = [0] * 81
         for deduction in sorted(deductions):
             cell, digit, _ = deduction

@@ -13,7 +13,7 @@ from typing import Self
 
 from shiftora.errors import NotKnownYet
 from shiftora.practice.actors import Cell, Unit
-from shiftora.practice.messages import Body, Contradiction, Message, Place
+from shiftora.practice.messages import Body, Contradiction, Fill, Message
 from shiftora.practice.transports import Receiver, Transport
 
 PATIENCE = 10.0
@@ -26,7 +26,7 @@ class Wave:
     def __init__(self, number: int, actors: Sequence[Cell | Unit], transport: Transport) -> None:
         self.number = number
         self.actors = actors
-        self.deductions: set[Place] = set()
+        self.deductions: set[Fill] = set()
         self.contradictions: set[Contradiction] = set()
         self.in_flight: set[int] = set()
         self.ended: asyncio.Future[str | None] | None = None
@@ -63,7 +63,7 @@ class Ledger:
     async def __aexit__(self, *_: object) -> None:
         await self._transport.close()
 
-    async def settle(self, actors: Sequence[Cell | Unit], placements: Iterable[Place]) -> Wave:
+    async def settle(self, actors: Sequence[Cell | Unit], placements: Iterable[Fill]) -> Wave:
         """Send the placements to their cells, and return once every message has been handled."""
         await self._transport.open()
         wave = Wave(next(self._numbers), actors, self._transport)

@@ -24,7 +24,7 @@ class Source(StrEnum):
     DEDUCTION = "Deduction"
 
 
-class Place(NamedTuple):
+class Fill(NamedTuple):
     """The command to a cell: place a given, a move or a deduction."""
 
     cell: int
@@ -46,7 +46,7 @@ class CandidatesLost(NamedTuple):
     digits: int
 
 
-Body = Place | Filled | CandidatesLost
+Body = Fill | Filled | CandidatesLost
 
 
 class Message(NamedTuple):
@@ -79,7 +79,7 @@ Contradiction = NoCandidate | NoPlace
 class Outbox(Protocol):
     """All that a cell or a unit can do to the world."""
 
-    deductions: set[Place]
+    deductions: set[Fill]
     """Held at the barrier until the wave has settled."""
 
     contradictions: set[Contradiction]

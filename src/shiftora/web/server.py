@@ -13,7 +13,7 @@ from shiftora.practice import Practice, open_practice
 from shiftora.web.guards import add_guards
 from shiftora.web.page import StrictHeaders, add_page
 from shiftora.web.problems import answer_with_problems
-from shiftora.web.routes import games, puzzles
+from shiftora.web.routes import games, puzzles, records
 from shiftora.web.routes.chain import reads, writes
 from shiftora.web.routes.chain.site import Site
 from shiftora.web.routes.chain.site import router as deployment_router
@@ -30,7 +30,7 @@ def create_app(practice: Practice, site: Site | None = None) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.practice, app.state.site = practice, site
-    for router in (games.router, puzzles.router, deployment_router):
+    for router in (games.router, puzzles.router, records.router, deployment_router):
         app.include_router(router)
     if site:
         app.include_router(reads.router)

@@ -25,7 +25,7 @@ _OPCODES = {"london": [], "paris": [], "shanghai": ["PUSH0"]}
 """What code for each EVM before Cancun may use."""
 
 
-class Standing(NamedTuple):
+class Preflight(NamedTuple):
     seen: Snapshot
     sender_is_contract: bool
 
@@ -36,7 +36,7 @@ def preflight(
     recipes: Mapping[str, Recipe],
     chain_id: int | None = None,
     least_nonce: int = 0,
-) -> Standing:
+) -> Preflight:
     """The sender's standing on a chain that can create and run the contracts."""
     versions = {each.build.settings.get("evm_version", "") for each in recipes.values()}
     probes = {
@@ -66,7 +66,7 @@ def preflight(
         )
     if is_contract(own_code) and not salted:
         raise Refused(f"{sender} is a contract, which can deploy only with --salt")
-    return Standing(seen, is_contract(own_code))
+    return Preflight(seen, is_contract(own_code))
 
 
 def _require_opcodes(seen: Snapshot, unanswered: dict[str, bytes]) -> None:

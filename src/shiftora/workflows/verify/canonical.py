@@ -17,15 +17,15 @@ from shiftora.workflows.verify.past import Forgotten, header
 T = TypeVar("T")
 
 
-class Placement(NamedTuple):
+class Whereabouts(NamedTuple):
     check: Check
     finding: Finding | None = None
     """The verdict, if the block's fate decides it."""
     confirmations: int | None = None
 
 
-def place(node: Node, record: Record, wait: Wait) -> Placement:
-    def is_pending(placed: Placement) -> bool:
+def place(node: Node, record: Record, wait: Wait) -> Whereabouts:
+    def is_pending(placed: Whereabouts) -> bool:
         return placed.finding is not None and placed.finding.verdict == "pending"
 
     return patiently(lambda: _look(node, record, wait.confirmations), is_pending, wait)
@@ -39,7 +39,7 @@ def patiently(look: Callable[[], T], is_pending: Callable[[T], bool], wait: Wait
     return found
 
 
-def _look(node: Node, record: Record, wanted: int) -> Placement:
+def _look(node: Node, record: Record, wanted: int) -> Whereabouts:
     number, head = record.position[0], node.ask(calls.head()).number
     if number > head:
         return _ahead(node, record, head)
@@ -47,7 +47,7 @@ def _look(node: Node, record: Record, wanted: int) -> Placement:
     if held is None:
         if _mined_in(node, record) not in (None, number):
             return _absent(node, record, node.ask(header(head)))
-        return Placement(not_checked(Forgotten(f"block {number}")))
+        return Whereabouts(not_checked(Forgotten(f"block {number}")))
     if held["hash"] != record.header["hash"]:
         return _absent(node, record, held)
     # Proofs tie all the rest to that hash, so they need nothing that a node may have pruned.
@@ -55,29 +55,29 @@ def _look(node: Node, record: Record, wanted: int) -> Placement:
     confirmations = head - number + 1
     if confirmations < wanted and check.status != "failed":
         finding = Finding("pending", f"it has {confirmations} of {wanted} confirmations")
-        return Placement(check, finding, confirmations)
-    return Placement(check, None, confirmations if check == PASSED else None)
+        return Whereabouts(check, finding, confirmations)
+    return Whereabouts(check, None, confirmations if check == PASSED else None)
 
 
-def _ahead(node: Node, record: Record, head: int) -> Placement:
+def _ahead(node: Node, record: Record, head: int) -> Whereabouts:
     """The node may only lag, unless it is already past the block's time or the nonce is spent."""
     latest, nonce = node.batch(header(head), calls.nonce(record.transaction["from"], head))
     overtaken = calls.quantity(latest["timestamp"]) > calls.quantity(record.header["timestamp"])
     if overtaken or nonce > calls.quantity(record.transaction["nonce"]):
         return _absent(node, record, latest)
     reason = f"the node is at block {head}, behind block {record.position[0]}"
-    return Placement(not_checked(reason), Finding("pending", reason))
+    return Whereabouts(not_checked(reason), Finding("pending", reason))
 
 
-def _absent(node: Node, record: Record, sample: Json) -> Placement:
+def _absent(node: Node, record: Record, sample: Json) -> Whereabouts:
     """`sample` is any header of the node's, which shows whether this chain's can be hashed."""
     reason = f"the node's chain does not hold block {record.position[0]} as the record has it"
     if not inclusion.hashes(record.header) and inclusion.hashes(inclusion.header_of(sample)):
-        return Placement(failed(f"{reason}, and no chain can: its header has another hash"))
+        return Whereabouts(failed(f"{reason}, and no chain can: its header has another hash"))
     reason = f"{reason}, so it left the chain or was never in it"
     if (number := _mined_in(node, record)) is not None:
         reason += f"; the transaction is in block {number} now, and its hash gives a new record"
-    return Placement(failed(reason), Finding("reorged", reason))
+    return Whereabouts(failed(reason), Finding("reorged", reason))
 
 
 def _compared(node: Node, record: Record) -> Check:
