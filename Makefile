@@ -20,7 +20,7 @@ serve: install ## Serve the page, with a local chain behind it
 test: test-python test-contracts ## Run every test
 
 test-python: dev ## Run all but the Ape suite; ARGS="-k history" passes flags to pytest
-	$(PYTEST) -q -n auto --maxprocesses 4 --dist loadgroup --ignore tests/contracts $(ARGS)
+	$(PYTEST) -q -n auto --maxprocesses 4 --dist loadgroup --ignore tests/contracts tests $(ARGS)
 
 lint: dev lint-contracts lint-web ## Check the format, types and imports of every language
 	$(BIN)/ruff check

@@ -8,8 +8,8 @@ artifacts: dev ## Compile the contracts into the artifacts that the package carr
 	$(BIN)/python -m checks.artifacts
 
 test-contracts: dev ## Run the Ape suite on Ape's own chain, then on anvil
-	$(BIN)/ape test tests/contracts -q
-	$(BIN)/ape test tests/contracts -q --network ethereum:local:foundry
+	$(BIN)/ape test -q
+	$(BIN)/ape test -q --network ethereum:local:foundry
 
 gas: dev ## Measure gas again and rewrite the snapshot
 	SHIFTORA_WRITE_GAS=1 $(BIN)/ape test tests/contracts/test_gas.py -q

@@ -12,13 +12,20 @@ from tests.support.cli import shiftora
 from tests.support.programs import ROOT
 
 
-def ape_run(*args, folder=ROOT):
+def ape_run(*args, folder=ROOT, command="run"):
     programs = Path(sys.executable).parent
     path = f"{programs}{os.pathsep}{os.environ['PATH']}"
-    command = [programs / "ape", "run", *args]
+    line = [programs / "ape", command, *args]
     return subprocess.run(
-        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        line, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
+
+
+def test_bare_ape_test_is_the_contract_suite():
+    listed = ape_run("--collect-only", "-q", command="test").stdout.splitlines()
+    assert {line.rsplit("/", 1)[0] for line in listed if "::" in line and "[" not in line} == {
+        "tests/contracts"
+    }
 
 
 def test_ape_script_command_and_committed_example_give_one_preview(tmp_path):

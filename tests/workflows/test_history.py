@@ -153,8 +153,11 @@ def test_undo_reads_only_the_current_round(net):
     net.mine(1000)
     start_sudoku(net)
     capped(net, 10)
-    assert net.write("sudoku", "undo").json["verdict"] == "matched"
+    undone = net.write("sudoku", "undo").json
+    assert (undone["verdict"], undone["action"]) == ("matched", "undo 1 at row 1, column 2")
     assert len(queries(net)) == 1
+    net.proxy.heal()
+    assert net.run(*HISTORY).json["events"][-1]["title"] == undone["action"]
 
 
 def test_scan_ends_soon_where_a_node_hides_the_start_of_the_round(net):

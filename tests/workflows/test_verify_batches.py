@@ -51,9 +51,9 @@ def test_every_write_is_judged_in_order_and_kept(smart):
     assert (run.status, run.json["board_changed"]) == (0, False)
     assert [tuple(each.values()) for each in run.json["writes"]] == [
         (tiles, WALLET.address, "reset the tiles", "matched"),
-        (tiles, WALLET.address, "slide the tile in cell 7", "matched"),
+        (tiles, WALLET.address, "slide tile 5, in cell 7", "matched"),
         (sudoku, WALLET.address, f"start a Sudoku with {81 - GIVENS.count(0)} givens", "matched"),
-        (tiles, WALLET.address, "slide the tile in cell 8", "matched"),
+        (tiles, WALLET.address, "slide tile 8, in cell 8", "matched"),
     ]
     assert shiftora("verify", RECORD, "--json").json["writes"] == run.json["writes"]
     assert "write 4 " in shiftora("verify", RECORD).out

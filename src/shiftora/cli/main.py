@@ -4,7 +4,6 @@ import importlib
 import io
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ import click
 
 from shiftora.errors import ShiftoraError
 from shiftora.games import GAMES
-from shiftora.text import plain
+from shiftora.text import plain, without_urls
 
 Table = dict[str, tuple[str, str]]
 """For each command: where it is under `commands/`, as `module:name`, and its summary."""
@@ -120,11 +119,11 @@ class Reporting(click.Command):
         try:
             yield
         except click.UsageError as error:
-            error.message = plain(_without_urls(error.message))
+            error.message = plain(without_urls(error.message))
             self._print_json(error.format_message(), {})
             raise
         except ShiftoraError as error:
-            message = _without_urls(str(error))
+            message = without_urls(str(error))
             click.echo(f"error: {plain(message)}", err=True)
             self._print_json(message, error.facts)
             ctx.exit(error.exit_status)
@@ -132,11 +131,6 @@ class Reporting(click.Command):
     def _print_json(self, message: str, facts: dict[str, object]) -> None:
         if self._as_json:
             click.echo(json.dumps({"error": message, **facts}))
-
-
-def _without_urls(message: str) -> str:
-    """A node's URL, with its API key, may have been typed where a file's name belongs."""
-    return re.sub(r"\b(?:https?|wss?):/+[^/\s]\S*", "<URL>", message)
 
 
 class Shiftora(Reporting, LazyGroup):

@@ -148,7 +148,7 @@ class Game(ABC, Generic[S]):
         return GameState(round=state.round, moves=state.moves, board=board)
 
     def title(self, action: Action, before: S, after: S) -> str:
-        """What a write does, for the heading of its review."""
+        """What a write does to the board, where `describe` knows only the call."""
         return self.describe(action)
 
     def warnings(self, action: Action, before: S, after: S) -> list[str]:

@@ -62,12 +62,8 @@ def action_of(prediction: Prediction) -> Action:
     return Action(prediction.action.function, tuple(map(_loaded, prediction.action.args)))
 
 
-def describe(prediction: Prediction) -> str:
-    return game_of(prediction).describe(action_of(prediction))
-
-
 def played(prediction: Prediction) -> tuple[Game[Any], Action, Any, Any]:
-    """A sound prediction's game, its action, and the states before and after."""
+    """A prediction's game, its action, and the states around it, which only a forgery lacks."""
     game = game_of(prediction)
     states = game.load_state(prediction.before), game.load_state(prediction.after)
     return game, action_of(prediction), *states
@@ -75,7 +71,7 @@ def played(prediction: Prediction) -> tuple[Game[Any], Action, Any, Any]:
 
 def title(prediction: Prediction) -> str:
     game, action, before, after = played(prediction)
-    return game.title(action, before, after)
+    return game.title(action, before, after) if before and after else game.describe(action)
 
 
 def warnings(prediction: Prediction) -> list[str]:

@@ -49,9 +49,8 @@ def _lines(found: History) -> list[str]:
         for last in found.rounds()
     }
     for step in found.steps:
-        action = found.games[step.game].describe(step.action)
         rounds[step.game, step.round].append(
-            f"  move {step.moves:<4} block {step.block:<8} {step.transaction_hash}  {action}"
+            f"  move {step.moves:<4} block {step.block:<8} {step.transaction_hash}  {step.title}"
         )
     lines = [line for lines in rounds.values() for line in lines]
     for name, (position, placements) in found.positions().items():

@@ -66,7 +66,7 @@ def _show(console: Console, scene: Scene) -> None:
             console.print(facts((name, at.address) for name, at in contracts.items()))
         case Wrote(name, outcome) if outcome.record:
             claim, gas = outcome.record.predictions[0], outcome.record.summary.gas_used
-            console.print(Text.assemble((name, "bold"), f": {predictions.describe(claim)}"))
+            console.print(Text.assemble((name, "bold"), f": {predictions.title(claim)}"))
             show_boards(console, claim)
             console.print(verdict_line(*outcome.finding).append(f" ({gas:,} gas)"))
         case TurnedDown(name, refusal):

@@ -11,7 +11,6 @@ from typing import Any
 
 import click
 
-from shiftora.cli.main import _without_urls as without_urls
 from shiftora.cli.options import network as options
 from shiftora.cli.views.outcome import saved, show, summary_line, verdict_line
 from shiftora.cli.views.terminal import err, json_option, out, plain, print_json, progress
@@ -24,7 +23,7 @@ from shiftora.files import typed_path
 from shiftora.rpc import calls
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.text import plural
+from shiftora.text import plural, without_urls
 from shiftora.workflows import documents
 from shiftora.workflows.connect import connect, find_node
 from shiftora.workflows.deploy.manifests import manifest_from

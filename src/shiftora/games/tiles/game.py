@@ -51,7 +51,7 @@ class TilesGame(Game[Tiles]):
 
     def title(self, action: Action, before: Tiles, after: Tiles) -> str:
         """On the page a player picks a tile, and in the terminal a cell, so a slide names both."""
-        if action.function == "slide":
+        if action.function == "slide" and action.args[0] < len(before.board):
             return f"slide tile {before.board[action.args[0]]}, in cell {action.args[0]}"
         return self.describe(action)
 

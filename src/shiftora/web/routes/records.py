@@ -17,7 +17,6 @@ from shiftora.web.routes.chain.site import MaybeServed, Site
 from shiftora.web.routes.game_json import Json
 from shiftora.web.routes.outcomes import outcome_json
 from shiftora.web.routes.puzzles import FILE_BODY
-from shiftora.workflows import predictions
 from shiftora.workflows.verify import writes
 from shiftora.workflows.verify.contracts import Contracts
 from shiftora.workflows.verify.outcome import Outcome, event_json
@@ -77,8 +76,7 @@ def _predictions(record: Record, outcome: Outcome) -> list[Json]:
         told = _events(prediction or claim, prediction.event if prediction else None, log)
         if prediction and outcome.checks.get("rules") == PASSED:
             told |= prediction.model_dump(include={"before", "after"})
-            told["action"] = predictions.title(prediction)
-        elif prediction:
+        if prediction:
             told["action"] = writes.describe(prediction)
         shown.append(told)
     return shown

@@ -16,6 +16,7 @@ class Step(NamedTuple):
     game: str
     event: str
     action: Action
+    title: str
     round: int
     moves: int
     solved: bool
@@ -60,8 +61,8 @@ class Replay(Generic[S]):
             raise self._gap(log)
         if event != game.event_of(action, after):
             raise Divergence(f"divergence {self._where(log)}: {name} is not what the rules give")
-        self.state = after
-        step = game.name, name, action, after.round, after.moves, after.solved
+        title, self.state = game.title(action, self.state, after), after
+        step = game.name, name, action, title, after.round, after.moves, after.solved
         self.steps.append(Step._make((*step, *log[:4])))
 
     def require_reached(self, state: S, block: int) -> None:

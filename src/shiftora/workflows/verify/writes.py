@@ -112,7 +112,7 @@ def describe(claim: Claim) -> str:
         return simulations.describe(claim)
     with suppress(ShiftoraError):
         predictions.game_of(claim).calldata(predictions.action_of(claim))
-        return predictions.describe(claim)
+        return predictions.title(claim)
     return f"{claim.action.function}({', '.join(map(str, claim.action.args))})"
 
 

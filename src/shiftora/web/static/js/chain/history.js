@@ -21,7 +21,7 @@ function item(event) {
   const hash = event.transaction_hash;
   const where = `${counters(event)}${event.solved ? ", solved" : ""} · `;
   const note = h("span", { class: "note" }, capital(where), h("code", {}, shortHex(hash)));
-  return h("li", { class: "lines" }, `${capital(event.action)} `, note);
+  return h("li", { class: "lines" }, `${capital(event.title)} `, note);
 }
 
 function more() {
