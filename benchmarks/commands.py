@@ -7,7 +7,7 @@ import tempfile
 import time
 from typing import Any
 
-from benchmarks.budgets import exit_on
+from benchmarks.budgets import judge
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.devnode.embedded.rpc import EmbeddedChain
 from shiftora.games.tiles.intents import Reset
@@ -45,16 +45,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rehearsal = seconds("-m", "shiftora", "rehearse", "--out", folder)
     print(f"shiftora --help {ours:.3f} s, importing web3.py {peer:.3f} s")
-    misses = []
-    for what, measured, budget in (
+    judge(
         ("Round trips for a review", round_trips(), 3),
         ("shiftora --help, as a share of that import", ours / peer, 0.25),
         ("Seconds for shiftora rehearse", rehearsal, 15),
-    ):
-        print(line := f"{what}: {measured:.3g} (budget: at most {budget})")
-        if measured > budget:
-            misses.append(line)
-    exit_on(misses)
+    )
 
 
 if __name__ == "__main__":

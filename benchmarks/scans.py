@@ -7,7 +7,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from benchmarks.budgets import exit_on
+from benchmarks.budgets import judge
 from benchmarks.history import RecordedChain, ours
 from shiftora.rpc.http import TooManyRequests
 from tests.support.network import OTHER, PUZZLE, WALLET, network
@@ -73,12 +73,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SHIFTORA_HOME"] = scratch
         results = [*on_anvil(Path(scratch)), throttled()]
-    misses = []
-    for what, measured, budget in results:
-        print(line := f"{what}: {measured:.3g} (budget: at most {budget:.4g})")
-        if measured > budget:
-            misses.append(line)
-    exit_on(misses)
+    judge(*results)
 
 
 if __name__ == "__main__":

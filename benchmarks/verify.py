@@ -9,7 +9,7 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.budgets import exit_on
+from benchmarks.budgets import judge
 
 RECORDS = 1_000
 
@@ -46,15 +46,10 @@ def main() -> None:
         one = min(measure(folder / "1.json", 1) for _ in range(3))
         tenth, many = measure(folder / "tenth", RECORDS // 10), measure(folder, RECORDS)
     print(f"One record {one[0]:.2f} s, {RECORDS:,} records {many[0]:.2f} s")
-    misses = []
-    for what, measured, budget in (
+    judge(
         (f"Time for {RECORDS:,} records, as a multiple of one", many[0] / one[0], 20),
         ("Their peak memory, as a multiple of that for a tenth of them", many[1] / tenth[1], 1.1),
-    ):
-        print(line := f"{what}: {measured:.3g} (budget: at most {budget})")
-        if measured > budget:
-            misses.append(line)
-    exit_on(misses)
+    )
 
 
 if __name__ == "__main__":

@@ -1,21 +1,30 @@
-"""Mutate the checks under evidence/, and run the tests on each mutant."""
+"""Mutate the checks under evidence/ and workflows/verify/, and run the tests on each mutant."""
 
 import argparse
+import importlib
+import random
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from checks import mutation
-from checks.mutation import Mutant, Outcome, Source
+from checks.covering import CoveringJudge
+from checks.mutation import Mutant, Source
 
 EQUIVALENTS = Path(__file__).with_name("equivalent_evidence.toml")
-FOLDER = "src/shiftora/evidence"
+FOLDERS = ("src/shiftora/evidence", "src/shiftora/workflows/verify")
+TESTS = (
+    "tests/evidence/test_*.py",
+    "tests/workflows/test_verify*.py",
+    "tests/workflows/test_current_chains.py",
+    "tests/workflows/test_faults_in_flight.py",
+    "tests/workflows/test_deploy*.py",
+)
 CHECK = re.compile(r"raise\b|(inclusion\.)?check_\w+\(")
 ARITHMETIC = {"+": ("-",), "-": ("+",)}
-
-PROOF_TESTS = "tests/evidence/test_inclusion.py"
-DOCUMENT_TESTS = ("tests/evidence", "--ignore", PROOF_TESTS)
+LIBRARIES = ("eth_account", "eth_abi", "hypothesis", "requests", "rich.console", "trie", "vyper")
+"""Imported once, ahead of every fork."""
 
 
 def mutants(source: Source) -> Iterator[Mutant]:
@@ -23,23 +32,28 @@ def mutants(source: Source) -> Iterator[Mutant]:
     yield from source.swaps(mutation.COMPARISONS | mutation.LOGIC | ARITHMETIC)
 
 
-def judge(scratch: Path, mutant: Mutant | None) -> Outcome:
-    """Each file's own tests run first, as they kill nearly all of its mutants."""
-    runs = [DOCUMENT_TESTS, (PROOF_TESTS,)]
-    if mutant and Path(mutant.path).stem in ("inclusion", "encoding"):
-        runs.reverse()
-    lean = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "1"}
-    survived = all(mutation.passes(scratch, *tests, env=lean) for tests in runs)
-    return Outcome.SURVIVED if survived else Outcome.KILLED
+def found(*patterns: str) -> list[str]:
+    paths = (path for pattern in patterns for path in sorted(mutation.ROOT.glob(pattern)))
+    return [str(path.relative_to(mutation.ROOT)) for path in paths]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="only the mutants whose name contains this")
-    files = sorted((mutation.ROOT / FOLDER).glob("*.py"))
-    every = [mutant for file in files for mutant in mutants(Source(f"{FOLDER}/{file.name}"))]
+    parser.add_argument("--folder", choices=FOLDERS, help="only the mutants of this folder")
+    parser.add_argument("--sample", type=int, help="only this many, chosen with a fixed seed")
+    options = parser.parse_args()
+    files = found(*(f"{folder}/*.py" for folder in FOLDERS if options.folder in (None, folder)))
+    every = [mutant for file in files for mutant in mutants(Source(file))]
     equivalents = mutation.read_equivalents(EQUIVALENTS)
-    sys.exit(not mutation.run(every, judge, equivalents, parser.parse_args().only))
+    if options.sample:
+        every = random.Random(0).sample(every, min(options.sample, len(every)))
+    if options.sample or options.folder:
+        equivalents = {m.name: equivalents[m.name] for m in every if m.name in equivalents}
+    for library in LIBRARIES:
+        importlib.import_module(library)
+    judge = CoveringJudge(files, found(*TESTS))
+    sys.exit(not mutation.run(every, judge, equivalents, options.only))
 
 
 if __name__ == "__main__":

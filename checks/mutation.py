@@ -22,7 +22,7 @@ from enum import Enum
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-COPIED = ("ape-config.yaml", "pyproject.toml", "checks", "contracts", "src", "tests")
+COPIED = ("ape-config.yaml", "pyproject.toml", "checks", "contracts", "docs", "src", "tests")
 
 COMPARISONS = {
     "<": ("<=", ">"),
@@ -143,6 +143,8 @@ def run(
 
 
 def _copy_project(scratch: Path) -> None:
+    (ROOT / ".tools").mkdir(exist_ok=True)
+    (scratch / ".tools").symlink_to(ROOT / ".tools")  # the programs that tests have fetched
     for name in COPIED:
         if (ROOT / name).is_dir():
             shutil.copytree(ROOT / name, scratch / name, ignore=lambda *_: ["__pycache__"])

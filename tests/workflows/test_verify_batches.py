@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from shiftora.evidence.creation import created_address
 from shiftora.evidence.review import Review
 from shiftora.rpc.flight import Flight, Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows import documents
-from shiftora.workflows.verify.outcome import conclude
+from shiftora.workflows.verify.outcome import conclude, games_in
 from tests.support.cli import shiftora
-from tests.support.forging import batch, batcher, delegate, failing, forge, run_data, write
+from tests.support.forging import TILES, batch, batcher, delegate, failing, forge, run_data, write
 from tests.support.network import GWEI, OTHER, PUZZLE, WALLET
 from tests.support.proxy import error, result
 
@@ -206,3 +207,22 @@ def test_call_of_another_account_is_not_the_reviewed_write(playing):
     review = playing.review("tiles", "reset")
     run = playing.run("verify", playing.call("tiles", "reset", account=OTHER), "--against", review)
     assert (run.status, verdicts(run)) == (1, ["matched", "diverged"])
+
+
+def test_review_approves_no_write_to_a_game_outside_the_manifest(smart):
+    stranger = created_address(OTHER.address, smart.nonce(OTHER))
+    smart.send(OTHER, data=TILES.init_code)
+    review = smart.review("tiles", "reset")
+    hash_ = batch(smart, smart.reset, (stranger, smart.reset[1]))
+    run = smart.run("verify", hash_, "--against", review)
+    assert (run.status, verdicts(run)) == (1, ["diverged"] * 2)
+
+    assert smart.run("verify", hash_, "--out", RECORD).status == 0
+    for given, rules in (([], "not checked"), (["--deployment", smart.manifest], "passed")):
+        assert shiftora("verify", RECORD, *given, "--json").json["checks"]["rules"] == rules
+
+
+def test_simulated_write_that_reaches_a_game_needs_no_look_at_its_code(playing):
+    (receipt,) = playing.rpc("eth_getBlockReceipts", "latest")
+    assert games_in(Node.at(playing.proxy.url), [], receipt["logs"]) == {}
+    assert playing.proxy.requests == []

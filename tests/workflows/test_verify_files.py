@@ -312,3 +312,26 @@ def test_node_that_is_down_is_waited_for_once_and_its_url_is_never_shown(playing
 def test_wrong_request_is_named(stored, arguments, named):
     run = shiftora("verify", *arguments)
     assert (run.status, named in run.err) == (2, True), run.err
+
+
+def test_only_a_match_of_an_unknown_build_is_said_to_have_no_rules_behind_it(stored):
+    assert "no known rules" not in shiftora("verify", stored).out
+    forge(stored, review__runtime_hash="0x" + "1" * 64)
+    assert "no known rules" in shiftora("verify", stored).out
+    run = shiftora("verify", forge(stored, review__event__data="0x", verdict="diverged"), "--json")
+    assert (run.status, run.json["verdict"]) == (1, "diverged")
+
+
+def test_folder_that_cannot_be_read_is_not_passed_over(stored, tmp_path, monkeypatch):
+    def denied(path):
+        raise PermissionError(13, "Permission denied", path)
+
+    with monkeypatch.context() as patch:  # root can read any real folder
+        patch.setattr("os.scandir", denied)
+        run = shiftora("verify", stored, tmp_path)
+    assert (run.status, "Permission denied" in run.err) == (2, True)
+
+
+def test_simulation_has_no_board_before_it_to_check():
+    run = shiftora("verify", FIXTURES / "record-v2-simulated.json", "--json")
+    assert run.json["checks"].keys() == {"inclusion", "canonical", "code", "origin"}

@@ -14,7 +14,7 @@ from shiftora.games.tiles.rules import Tiles
 from shiftora.rpc.flight import Flight, Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows import documents, predictions
-from shiftora.workflows.verify.origin import is_init_code_of
+from shiftora.workflows.verify.origin import Created, creations_in, is_init_code_of
 from shiftora.workflows.verify.outcome import conclude
 from tests.support.cli import shiftora
 from tests.support.forging import (
@@ -243,3 +243,62 @@ def test_constructor_that_does_any_work_has_to_be_exact():
     assert is_init_code_of(busy, busy.init_code)
     assert not is_init_code_of(busy, recommented(busy))
     assert not is_init_code_of(busy, TILES.init_code)
+
+
+def test_empty_init_code_is_no_builds():
+    assert not is_init_code_of(TILES, b"")
+
+
+def test_genuine_creation_does_not_vouch_for_its_neighbour_in_one_transaction(bare):
+    maker = batcher(bare)
+    both = ((maker, create_data(code)) for code in (forged_init_code(), TILES.init_code))
+    manifest_for(bare, created_address(maker, 0), batch(bare, *both, through=maker))
+    assert failing(bare.run("verify", bare.manifest)) == {"origin": "failed"}
+
+
+@pytest.mark.parametrize("blocks_since", [0, 1])
+@pytest.mark.parametrize("create", [plainly, by_wrapped_factory])
+def test_manifest_finds_a_new_creation_without_old_state(bare, create, blocks_since):
+    manifest_for(bare, *create(bare, TILES.init_code))
+    bare.mine(blocks_since)
+    prune_state(bare)
+    assert bare.run("verify", bare.manifest, "--strict").status == 0
+
+
+def test_second_try_in_the_same_block_does_not_displace_the_creation(bare):
+    bare.stop_mining()
+    address, first = by_factory(bare, TILES.init_code)
+    by_wrapped_factory(bare, TILES.init_code)
+    bare.mine()
+    manifest_for(bare, address, first)
+    assert bare.run("verify", bare.manifest, "--strict").status == 0
+
+
+def test_creation_that_the_node_cannot_show_is_no_other_transactions(bare):
+    address, hash_ = by_contract(bare, TILES.init_code)
+    bare.proxy.on("debug_traceBlockByNumber", lambda *_: NO_TRACES)
+    bystander = bare.send(to=OTHER.address)
+    manifest_for(bare, address, hash_)
+    assert failing(bare.run("verify", bare.manifest))["canonical"] == "not checked"
+    assert "it made no write" in bare.run("verify", bystander).json["reason"]
+    manifest_for(bare, address, bystander)
+    assert failing(bare.run("verify", bare.manifest))["canonical"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("to", "data", "count"),
+    [
+        (FACTORY, SALT, 0),
+        (FACTORY, SALT + b"\x01", 1),
+        (OTHER.address, (33).to_bytes(32) + SALT + b"\x01", 1),
+        (OTHER.address, (34).to_bytes(32) + SALT + b"\x01", 0),
+    ],
+    ids=["no code", "direct", "wrapped", "cut short"],
+)
+def test_call_to_the_factory_needs_a_salt_and_all_of_its_code(to, data, count):
+    found = list(creations_in({"to": to.lower(), "input": "0x" + data.hex()}))
+    assert found == [(create2_address(SALT, b"\x01").lower(), b"\x01")] * count
+
+
+def test_creation_has_its_place_within_its_block():
+    assert Created(5, {"transactionIndex": "0x3"}).position == (5, 3)
