@@ -32,18 +32,22 @@ class Alarm:
 
 
 class Tracer:
-    """A pytest plugin that notes which lines of some files each test runs."""
+    """A pytest plugin that notes which lines of some files each test runs, and its time."""
 
     def __init__(self, files: set[str], report: Path) -> None:
         self._files, self._report, self._test = files, report, ""
         self._tests: dict[str, dict[str, None]] = defaultdict(dict)
+        self._seconds: dict[str, float] = defaultdict(float)
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._test = item.nodeid
         sys.settrace(self._trace)
 
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._seconds[report.nodeid] += report.duration
+
     def pytest_sessionfinish(self) -> None:
-        self._report.write_text(json.dumps(self._tests))
+        self._report.write_text(json.dumps([self._tests, self._seconds]))
 
     def _trace(self, frame: FrameType, _event: str, _argument: object) -> Any:
         if frame.f_code.co_filename not in self._files:
@@ -56,12 +60,13 @@ class CoveringJudge:
     def __init__(self, files: Sequence[str], tests: Sequence[str]) -> None:
         self._files, self._tests = files, tests
         self._reach: dict[str, dict[str, None]] = {}
+        self._seconds: dict[str, float] = {}
 
     def __call__(self, scratch: Path, mutant: Mutant | None) -> Outcome:
         if mutant is None:
             files, report = {str(scratch / file) for file in self._files}, scratch / "reach.json"
             passed = _passes(scratch, self._tests, Tracer(files, report))
-            self._reach = json.loads(report.read_text())
+            self._reach, self._seconds = json.loads(report.read_text())
         else:
             # A mutant may share its size and its second with the original's cached bytecode.
             Path(cache_from_source(str(scratch / mutant.path))).unlink(missing_ok=True)
@@ -69,17 +74,18 @@ class CoveringJudge:
         return Outcome.SURVIVED if passed else Outcome.KILLED
 
     def _likeliest(self, scratch: Path, mutant: Mutant) -> list[str]:
-        """The tests that run the line, led by those that take a rare path beside it."""
+        """The tests that run the line, led by quick ones that take a rare path beside it."""
 
         def near(line: int) -> Iterator[dict[str, None]]:
             for at in range(line - NEARBY, line + NEARBY + 1):
                 yield self._reach.get(f"{scratch / mutant.path}:{at}", {})
 
-        def rarity(test: str) -> float:
-            return sum(1 / len(tests) for tests in near(mutant.line) if test in tests)
+        def promise(test: str) -> float:
+            rarity = sum(1 / len(tests) for tests in near(mutant.line) if test in tests)
+            return rarity / self._seconds[test]
 
         reaching = self._reach.get(f"{scratch / mutant.path}:{mutant.line}", {})
-        return sorted(reaching, key=rarity, reverse=True)
+        return sorted(reaching, key=promise, reverse=True)
 
 
 def _passes(scratch: Path, tests: Sequence[str], tracer: Tracer | None = None) -> bool:

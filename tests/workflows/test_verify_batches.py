@@ -5,11 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from shiftora.evidence.creation import created_address
+from shiftora.evidence.creation import FACTORY, create2_address, created_address
 from shiftora.evidence.review import Review
+from shiftora.evidence.verdict import pair_up
+from shiftora.games.game import Action
+from shiftora.games.registry import current_game
 from shiftora.rpc.flight import Flight, Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows import documents
+from shiftora.workflows.verify import writes
 from shiftora.workflows.verify.outcome import conclude, games_in
 from tests.support.cli import shiftora
 from tests.support.forging import TILES, batch, batcher, delegate, failing, forge, run_data, write
@@ -226,3 +230,26 @@ def test_simulated_write_that_reaches_a_game_needs_no_look_at_its_code(playing):
     (receipt,) = playing.rpc("eth_getBlockReceipts", "latest")
     assert games_in(Node.at(playing.proxy.url), [], receipt["logs"]) == {}
     assert playing.proxy.requests == []
+
+
+def test_contract_may_be_created_and_played_in_one_transaction(bare):
+    salt, account = bytes(32), batcher(bare)
+    reset = create2_address(salt, TILES.init_code), current_game("tiles").calldata(Action("reset"))
+    hash_ = batch(bare, (FACTORY, salt + TILES.init_code), reset, through=account)
+    run = bare.run("verify", hash_, "--strict")
+    assert (run.status, verdicts(run)) == (0, ["matched"])
+
+
+def test_write_that_nothing_can_predict_is_listed_as_not_checked(playing):
+    (receipt,) = playing.rpc("eth_getBlockReceipts", "latest")
+    games = {playing.address("tiles").lower(): current_game("tiles")}
+    found = pair_up([], receipt["logs"], games)
+    assert writes.predict_rest(None, 31337, {}, {}, found) == []
+    (listed,) = writes.listed([], receipt["logs"], games, "replaced")
+    assert listed.verdict == "not checked"
+
+
+def test_only_a_games_event_looks_like_a_write(playing):
+    (log,) = playing.rpc("eth_getBlockReceipts", "latest")[0]["logs"]
+    assert writes.lookalikes([log], []) == [log["address"]]
+    assert writes.lookalikes([log | {"topics": log["topics"][::-1]}], []) == []

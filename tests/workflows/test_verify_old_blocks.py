@@ -105,3 +105,10 @@ def test_key_that_is_revoked_meanwhile_is_not_taken_for_pruning(playing):
 def test_log_that_is_no_event_of_the_game_gives_no_action():
     with pytest.raises(Refused, match="has no such event"):
         action_in(TILES, Log(topics=["0x" + "1" * 64], data="0x"))
+
+
+def test_state_rebuilt_from_logs_still_exposes_a_false_board(playing):
+    record = Path(playing.write("tiles", "reset").json["record"])
+    without_old_state(playing)
+    run = playing.run("verify", forge(record, review__before__board="123456780"))
+    assert (run.status, failing(run)) == (1, {"before": "failed"})
