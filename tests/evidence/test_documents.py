@@ -122,3 +122,26 @@ def test_manifest_needs_only_its_fixed_keys_and_names_a_missing_contract():
     assert manifest.contract("A").address == "0xABaBaBaBABabABabAbAbABAbABabababaBaBABaB"
     with pytest.raises(BadInput, match="has no Sudoku contract"):
         manifest.contract("Sudoku")
+
+
+@pytest.mark.parametrize(
+    ("top", "contract"),
+    [
+        ({"salt": "0x" + "01" * 32}, {}),
+        ({}, {"nonce": None}),
+        ({}, {"runtime_hash": None}),
+        ({}, {"encoded_arguments": "0x01"}),
+    ],
+)
+def test_preview_that_needs_any_one_later_feature_is_version_2(top, contract):
+    preview = Preview.from_json(fields_of(Preview))
+    tiles = preview.contracts["ShiftoraTiles"].model_copy(update=contract)
+    assert preview.model_copy(update=top | {"contracts": {"ShiftoraTiles": tiles}}).version == 2
+
+
+def test_manifest_names_a_compiler_only_if_it_made_every_contract():
+    both = Manifest.from_json(fields_of(Manifest))
+    entry, empty = both.contract("Sudoku"), Manifest(chain_id=1, contracts={})
+    assert empty.adding("Sudoku", entry, "other").compiler == "other"
+    assert both.adding("Third", entry, both.compiler).compiler == both.compiler
+    assert both.adding("Third", entry, "other").compiler is None

@@ -115,7 +115,7 @@ def check_header(header: Json) -> None:
     """Raise `BadProof` unless the header's fields, and no others, hash to its `hash`."""
     # The oldest fork with room for as many fields, so that `pack` names the one that is amiss.
     size = len(header.keys() & encoding.HEADERS[-1].keys()) if isinstance(header, dict) else 0
-    fork = next((fork for fork in encoding.HEADERS if len(fork) >= size), encoding.HEADERS[-1])
+    fork = next(fork for fork in encoding.HEADERS if len(fork) >= size)
     *fields, claimed = _strictly({**fork, "hash": HASH}, header, "header")
     if keccak(rlp.encode(fields)) != claimed:
         raise BadProof("the header does not hash to the block's hash")

@@ -42,7 +42,7 @@ class Pace:
     interval: float = 0
 
     def was_served(self) -> None:
-        self.interval *= 0.995
+        self.interval *= 0.999
 
     def was_throttled(self) -> None:
-        self.interval = min(max(1.45 * self.interval, 0.1), 5)
+        self.interval = min(max(1.3 * self.interval, 0.1), 1)

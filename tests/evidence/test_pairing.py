@@ -1,0 +1,26 @@
+"""Which prediction goes with which log, in a transaction of several writes."""
+
+from shiftora.evidence.verdict import pair_up
+from shiftora.games.game import Action
+from shiftora.games.registry import current_game
+from shiftora.workflows.predictions import predict
+
+GAME, CONTRACT, ACCOUNT = current_game("tiles"), "0x" + "22" * 20, "0x" + "11" * 20
+FIRST, SECOND = (
+    predict(1, GAME, CONTRACT, ACCOUNT, GAME.before_round(round_), Action("reset"))
+    for round_ in (1, 2)
+)
+
+
+def log_of(claim):
+    return {"address": CONTRACT, **dict(claim.event)}
+
+
+def test_log_goes_to_the_claim_that_predicted_it_before_any_other():
+    found = pair_up([FIRST, SECOND], [log_of(SECOND)])
+    assert [(write.claim, write.log) for write in found] == [(SECOND, SECOND.event), (FIRST, None)]
+
+
+def test_log_that_indexes_no_account_is_no_write():
+    log = log_of(FIRST)
+    assert pair_up([], [log | {"topics": log["topics"][:1]}], [CONTRACT]) == []
