@@ -1,6 +1,6 @@
 """Which prediction goes with which log, in a transaction of several writes."""
 
-from shiftora.evidence.verdict import pair_up
+from shiftora.evidence.verdict import judge, pair_up
 from shiftora.games.game import Action
 from shiftora.games.registry import current_game
 from shiftora.workflows.predictions import predict
@@ -24,3 +24,12 @@ def test_log_goes_to_the_claim_that_predicted_it_before_any_other():
 def test_log_that_indexes_no_account_is_no_write():
     log = log_of(FIRST)
     assert pair_up([], [log | {"topics": log["topics"][:1]}], [CONTRACT]) == []
+
+
+def test_reason_counts_the_events_of_a_batch():
+    def reason(first, *batch):
+        receipt = {"status": "0x1", "logs": list(map(log_of, [first, *batch]))}
+        return judge(first, {}, receipt, False, batch).reason
+
+    assert reason(FIRST).endswith("exactly the predicted event")
+    assert reason(FIRST, SECOND).endswith("exactly the 2 predicted events")

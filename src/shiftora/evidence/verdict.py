@@ -94,13 +94,6 @@ def unapproved(writes: Sequence[Pairing]) -> list[Pairing]:
     return [w for w in writes if w.account in reviewed and not isinstance(w.claim, Review)]
 
 
-def judge_receipt(contract: str, account: str, event: Log, receipt: Json) -> Finding:
-    """A receipt matches only if the predicted log is the contract's one log for the account."""
-    if receipt["status"] != "0x1":
-        return REVERTED
-    return _judge_logs([event], logs_for(contract, account, receipt["logs"]))
-
-
 def judge(
     claim: Claim,
     transaction: Json,
