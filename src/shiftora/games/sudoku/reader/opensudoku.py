@@ -37,6 +37,7 @@ class _Games(ContentHandler):
 
 
 def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
+    pieces = (piece.replace("\ufeff", "") for piece in pieces)  # a paste can bring a mark along
     parser = DefusedExpatParser()
     games = _Games(parser)
     parser.setContentHandler(games)
