@@ -17,7 +17,7 @@ rehearse: install ## Run the whole job on an ephemeral chain; ARGS="--puzzle FIL
 serve: install ## Serve the page, with a local chain behind it
 	@$(BIN)/shiftora serve --local-chain $(ARGS)
 
-test: test-python test-contracts ## Run every test
+test: test-contracts test-python ## Run every test
 
 test-python: dev ## Run all but the Ape suite; ARGS="-k history" passes flags to pytest
 	$(PYTEST) -q -n auto --maxprocesses 4 --dist loadgroup --ignore tests/contracts tests $(ARGS)
