@@ -18,13 +18,13 @@ from pathlib import Path
 import click
 
 from benchmarks.budgets import exit_on
+from shiftora.games.practice import Practice, open_practice
+from shiftora.games.practice.board import Board
+from shiftora.games.practice.ledger import Ledger
+from shiftora.games.practice.transports import TRANSPORTS, transport_named
 from shiftora.games.sudoku.generator import generate
 from shiftora.games.sudoku.grid import EMPTY_GRID, PEERS, UNITS, Grid
 from shiftora.games.sudoku.rules import Placement
-from shiftora.practice import Practice, open_practice
-from shiftora.practice.board import Board
-from shiftora.practice.ledger import Ledger
-from shiftora.practice.transports import TRANSPORTS, transport_named
 from tools.broker import BROKERS, throwaway_broker
 
 ROUNDS = 9

@@ -18,10 +18,10 @@ from shiftora.builds.registry import current_build, current_builds
 from shiftora.evidence.creation import create2_address
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.games.game import Action
+from shiftora.games.replay.history import History, history
 from shiftora.games.sudoku.grid import conflicting_peer
 from shiftora.games.tiles.rules import NEIGHBOURS
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.history import History, history
 from shiftora.workflows.deployment import Deployment
 
 ACCOUNT = "0x" + "11" * 20

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vyper.cli.vyper_json import compile_json  # type: ignore[import-untyped]
 
-COMPILED = Path(__file__).parent.parent / "src/shiftora/builds/compiled"
+COMPILED = Path(__file__).parent.parent / "src/shiftora/games/compiled"
 
 
 class Bytecode(NamedTuple):

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from shiftora.practice.transports import TRANSPORTS
+from shiftora.games.practice.transports import TRANSPORTS
 from tests.support.broker import running_broker, with_marks
 from tools.broker import BROKERS
 

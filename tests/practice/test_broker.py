@@ -9,13 +9,13 @@ import sys
 import pytest
 
 from shiftora.errors import NotKnownYet
+from shiftora.games.practice import open_practice
+from shiftora.games.practice.board import Board
+from shiftora.games.practice.ledger import Ledger
+from shiftora.games.practice.messages import UNIT_ADDRESSES, Fill, Filled, Message, Source
+from shiftora.games.practice.transports import transport_named
+from shiftora.games.practice.transports.broker import BrokerTransport
 from shiftora.games.sudoku.grid import line
-from shiftora.practice import open_practice
-from shiftora.practice.board import Board
-from shiftora.practice.ledger import Ledger
-from shiftora.practice.messages import UNIT_ADDRESSES, Fill, Filled, Message, Source
-from shiftora.practice.transports import transport_named
-from shiftora.practice.transports.broker import BrokerTransport
 from tests.support.broker import on
 from tests.support.cli import shiftora
 from tests.support.programs import ROOT
@@ -148,7 +148,7 @@ def test_an_unusable_address_is_reported_without_its_password(
 @pytest.mark.parametrize(("name", "client"), [("rabbitmq", "rstream"), ("kafka", "aiokafka")])
 def test_a_missing_extra_is_named(monkeypatch, closed_port, name, client):
     monkeypatch.setenv("SHIFTORA_BROKER", f"{BROKERS[name].scheme}://127.0.0.1:{closed_port}")
-    monkeypatch.delitem(sys.modules, f"shiftora.practice.transports.{name}", raising=False)
+    monkeypatch.delitem(sys.modules, f"shiftora.games.practice.transports.{name}", raising=False)
     monkeypatch.setitem(sys.modules, client, None)
 
     run = shiftora("sudoku", "practice", "--transport", name)

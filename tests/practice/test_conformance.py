@@ -6,11 +6,11 @@ import random
 import pytest
 
 from shiftora.errors import NotKnownYet
+from shiftora.games.practice.board import Board, Status
+from shiftora.games.practice.ledger import Ledger
+from shiftora.games.practice.messages import Source
+from shiftora.games.practice.transports import transport_named
 from shiftora.games.sudoku.grid import EMPTY_GRID, line
-from shiftora.practice.board import Board, Status
-from shiftora.practice.ledger import Ledger
-from shiftora.practice.messages import Source
-from shiftora.practice.transports import transport_named
 from tests.practice import reference
 from tests.web.api.serving import EASY, HARD, SOLUTION
 

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from shiftora.errors import Refused
-from shiftora.practice import open_practice
-from shiftora.practice.moves import ERASE
+from shiftora.games.practice import open_practice
+from shiftora.games.practice.moves import ERASE
 from tests.games.samples import EXPERT, grid
 from tests.practice import reference
 

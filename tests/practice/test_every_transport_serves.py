@@ -2,8 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from shiftora.games.practice import saved_grid
 from shiftora.games.sudoku.grid import line
-from shiftora.practice import saved_grid
 from tests.web.api.serving import SOLUTION, grid_of, moves_of, serving, solution_move
 
 

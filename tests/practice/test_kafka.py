@@ -10,11 +10,11 @@ from aiokafka.conn import create_conn
 from aiokafka.protocol.admin import CreateAclsRequest, DeleteAclsRequest
 
 from shiftora.errors import BadInput, NotKnownYet
+from shiftora.games.practice.board import Board
+from shiftora.games.practice.ledger import Ledger
+from shiftora.games.practice.transports.connection import RETAINED_BYTES, TOPICS
+from shiftora.games.practice.transports.kafka import KafkaConnection, KafkaTransport
 from shiftora.games.sudoku.grid import line
-from shiftora.practice.board import Board
-from shiftora.practice.ledger import Ledger
-from shiftora.practice.transports.connection import RETAINED_BYTES, TOPICS
-from shiftora.practice.transports.kafka import KafkaConnection, KafkaTransport
 from tests.support.broker import on, running_broker
 from tests.web.api.serving import EASY, SOLUTION
 from tools.broker.kafka import KafkaBroker

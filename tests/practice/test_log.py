@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from shiftora.errors import BadInput, NotKnownYet, Refused
+from shiftora.games.practice import games, open_practice, saved_grid
+from shiftora.games.practice.store import FILE_NAME
 from shiftora.games.sudoku.grid import EMPTY_GRID, line
-from shiftora.practice import games, open_practice, saved_grid
-from shiftora.practice.store import FILE_NAME
 from tests.web.api.serving import SOLUTION
 
 pytestmark = pytest.mark.anyio
@@ -203,7 +203,7 @@ async def test_the_log_only_grows_and_holds_only_what_changed_the_game(home):
 
 
 async def test_a_move_that_cannot_be_written_leaves_no_trace(home, monkeypatch):
-    monkeypatch.setattr("shiftora.practice.store._BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("shiftora.games.practice.store._BUSY_SECONDS", 0.05)
     async with open_practice() as practice:
         game_id = (await practice.create()).saved.id
         with closing(sqlite3.connect(home / FILE_NAME)) as rival:

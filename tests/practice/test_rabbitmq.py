@@ -9,10 +9,10 @@ import pytest
 from rstream import Consumer, ConsumerOffsetSpecification, OffsetType, Producer
 
 from shiftora.errors import BadInput
-from shiftora.practice.board import Board
-from shiftora.practice.ledger import Ledger
-from shiftora.practice.transports.connection import RETAINED_BYTES, TOPICS
-from shiftora.practice.transports.rabbitmq import RabbitMQTransport
+from shiftora.games.practice.board import Board
+from shiftora.games.practice.ledger import Ledger
+from shiftora.games.practice.transports.connection import RETAINED_BYTES, TOPICS
+from shiftora.games.practice.transports.rabbitmq import RabbitMQTransport
 from tests.support.broker import on
 
 pytestmark = [pytest.mark.anyio, on("rabbitmq")]

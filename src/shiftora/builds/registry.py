@@ -11,7 +11,7 @@ from pathlib import Path
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 
-COMPILED = Path(__file__).with_name("compiled")
+COMPILED = Path(__file__).parents[1] / "games" / "compiled"
 
 
 @cache

@@ -21,45 +21,60 @@ Table = dict[str, tuple[str, str]]
 
 JOBS: dict[str, Table] = {
     "Test on a local chain": {
-        "rehearse": ("rehearse:rehearse", "Run the whole job on an ephemeral chain."),
-        "chain": ("chain:chain", "Serve a local chain, with both games deployed."),
+        "rehearse": ("games.cli.rehearse:rehearse", "Run the whole job on an ephemeral chain."),
+        "chain": ("cli.commands.chain:chain", "Serve a local chain, with both games deployed."),
     },
     "Preview a release, and make it": {
-        "preview": ("preview:preview", "Show what a script or a deployment would do."),
-        "deploy": ("deploy:deploy", "Make exactly the release that a preview describes."),
-        "export": ("export:export", "Write unsigned transactions for another signer."),
+        "preview": ("cli.commands.preview:preview", "Show what a script or a deployment would do."),
+        "deploy": (
+            "cli.commands.deploy:deploy",
+            "Make exactly the release that a preview describes.",
+        ),
+        "export": ("cli.commands.export:export", "Write unsigned transactions for another signer."),
     },
     "Call a contract": {
-        "send": ("send:send", "Write to any contract."),
-        "call": ("send:call", "Read from any contract."),
-        "submit": ("submit:submit", "Recheck, sign, send and verify a saved review."),
-        "speed-up": ("rescue:speed_up", "Raise the fee of a pending transaction."),
-        "cancel": ("rescue:cancel", "Replace a pending transaction with an empty one."),
+        "send": ("cli.commands.send:send", "Write to any contract."),
+        "call": ("cli.commands.send:call", "Read from any contract."),
+        "submit": ("cli.commands.submit:submit", "Recheck, sign, send and verify a saved review."),
+        "speed-up": ("cli.commands.rescue:speed_up", "Raise the fee of a pending transaction."),
+        "cancel": (
+            "cli.commands.rescue:cancel",
+            "Replace a pending transaction with an empty one.",
+        ),
     },
     "Verify receipts and events": {
-        "verify": ("verify:verify", "Check records, manifests, previews or transactions."),
-        "audit": ("audit:audit", "Check a manifest, its records, its sources and its state."),
-        "history": ("history:history", "Replay a wallet's events against the rules."),
+        "verify": (
+            "cli.commands.verify:verify",
+            "Check records, manifests, previews or transactions.",
+        ),
+        "audit": (
+            "cli.commands.audit:audit",
+            "Check a manifest, its records, its sources and its state.",
+        ),
+        "history": ("games.cli.history:history", "Replay a wallet's events against the rules."),
     },
     "Play the games": {
-        "serve": ("serve:serve", "Serve the page and the REST API on loopback."),
+        "serve": ("games.cli.serve:serve", "Serve the page and the REST API on loopback."),
     },
 }
 COMMANDS: Table = {name: entry for table in JOBS.values() for name, entry in table.items()}
 GAME_COMMANDS: dict[str, Table] = {
     "tiles": {
-        "show": ("tiles.show:show", "Show a wallet's board and its distance to the goal."),
-        "solve": ("tiles.offline:solve", "Find a shortest solution."),
-        "practice": ("tiles.offline:practice", "Play in the terminal, with no chain."),
+        "show": (
+            "games.cli.tiles.show:show",
+            "Show a wallet's board and its distance to the goal.",
+        ),
+        "solve": ("games.cli.tiles.offline:solve", "Find a shortest solution."),
+        "practice": ("games.cli.tiles.offline:practice", "Play in the terminal, with no chain."),
     },
     "sudoku": {
-        "start": ("sudoku.play:start", "Start a round on chain."),
-        "commit": ("sudoku.play:commit", "Put a practice game's grid on chain."),
-        "hint": ("sudoku.hint:hint", "Give the next digit, and the reason for it."),
-        "check": ("sudoku.files:check", "Count each puzzle's solutions."),
-        "solve": ("sudoku.files:solve", "Solve each puzzle in a file."),
-        "generate": ("sudoku.files:generate", "Make puzzles with exactly one solution."),
-        "practice": ("sudoku.practice:practice", "Play in the terminal, with no chain."),
+        "start": ("games.cli.sudoku.play:start", "Start a round on chain."),
+        "commit": ("games.cli.sudoku.play:commit", "Put a practice game's grid on chain."),
+        "hint": ("games.cli.sudoku.hint:hint", "Give the next digit, and the reason for it."),
+        "check": ("games.cli.sudoku.files:check", "Count each puzzle's solutions."),
+        "solve": ("games.cli.sudoku.files:solve", "Solve each puzzle in a file."),
+        "generate": ("games.cli.sudoku.files:generate", "Make puzzles with exactly one solution."),
+        "practice": ("games.cli.sudoku.practice:practice", "Play in the terminal, with no chain."),
     },
 }
 """What a game has beyond the commands that `commands/game.py` derives from its intents."""
@@ -96,7 +111,7 @@ class LazyGroup(click.Group):
         name, command, rest = super().resolve_command(ctx, args)
         if name in self._table:
             module, attribute = self._table[name][0].split(":")
-            command = getattr(importlib.import_module(f"shiftora.cli.commands.{module}"), attribute)
+            command = getattr(importlib.import_module(f"shiftora.{module}"), attribute)
         if command and VERBOSE not in command.params:
             command.params.append(VERBOSE)
         if not (gc.isenabled() or isinstance(command, click.Group)):  # see `Shiftora.__call__`
@@ -113,7 +128,7 @@ class GameGroup(LazyGroup):
         return self.commands.get(name) or self._derived().get(name)
 
     def _derived(self) -> dict[str, click.Command]:
-        from shiftora.cli.commands.game import commands_of
+        from shiftora.games.cli.game import commands_of
 
         return commands_of(str(self.name))
 

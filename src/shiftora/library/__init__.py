@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from shiftora.builds.build import Build
 from shiftora.builds.registry import current_build
+from shiftora.games.library import Expected, predict
 from shiftora.games.refusal import Refusal
-from shiftora.library.games import Expected, predict
 from shiftora.library.logs import ANY, ExpectedLog, expect
 from shiftora.library.receipts import assert_receipt
 

@@ -12,9 +12,9 @@ from shiftora.evidence.facts import Log
 from shiftora.evidence.judge.differences import differing_fields, first_difference
 from shiftora.evidence.judge.receipt import REVERTED
 from shiftora.evidence.plan import Event, read_event
+from shiftora.games.library import Expected
 from shiftora.games.registry import current_game
 from shiftora.library.contracts import address_of
-from shiftora.library.games import Expected
 from shiftora.library.logs import ExpectedLog
 from shiftora.library.mined import status_and_logs
 from shiftora.text import plain, plural

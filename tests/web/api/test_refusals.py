@@ -2,7 +2,7 @@
 
 import pytest
 
-from shiftora.web.guards import MAX_BODY_BYTES
+from shiftora.games.web.guards import MAX_BODY_BYTES
 from tests.web.api.serving import EASY, HARD, assert_problem
 
 JSON = {"content-type": "application/json"}

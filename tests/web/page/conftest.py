@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from shiftora.web.routes.chain.site import Site
+from shiftora.games.web.routes.chain.site import Site
 from shiftora.workflows.connect import connect
 from tests.support.browser import PATIENCE_MS, chromium
 from tests.web.page.player import CONTRACT_BOARD, Player, store
@@ -118,7 +118,7 @@ def server_time(monkeypatch):
     for module in (
         "shiftora.workflows.predict.review",
         "shiftora.workflows.predict.basis",
-        "shiftora.web.routes.chain.writes",
+        "shiftora.games.web.routes.chain.writes",
     ):
         monkeypatch.setattr(f"{module}.time", clock)
     return clock

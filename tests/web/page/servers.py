@@ -10,10 +10,10 @@ import httpx
 import uvicorn
 
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
-from shiftora.practice import open_practice
+from shiftora.games.practice import open_practice
+from shiftora.games.web.server import create_app
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Signer
-from shiftora.web.server import create_app
 from shiftora.workflows.predict.preview import preview_games
 from shiftora.workflows.send.release import deploy
 from shiftora.workflows.send.runner import Runner

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from shiftora.builds.registry import packaged
-from shiftora.web.routes.chain.site import Site
+from shiftora.games.web.routes.chain.site import Site
 from shiftora.workflows import local_chain
 from shiftora.workflows.connect import connect
 from tests.web.page.player import HARD, Player

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from shiftora.practice.store import FILE_NAME
+from shiftora.games.practice.store import FILE_NAME
 from tests.practice import reference
 from tests.web.page.player import EASY, HARD, SOLUTION
 

@@ -9,7 +9,7 @@ import pytest
 
 from shiftora.evidence.document import digest_of
 from shiftora.evidence.record import Record
-from shiftora.web.page import STATIC
+from shiftora.games.web.page import STATIC
 from tests.web.api.serving import assert_problem
 from tests.web.page.player import EASY, HARD
 from tests.web.page.servers import API_KEY

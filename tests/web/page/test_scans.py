@@ -6,7 +6,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from shiftora.web.routes.chain.site import Site
+from shiftora.games.web.routes.chain.site import Site
 from shiftora.workflows.connect import connect
 from tests.support.proxy import error, proxied
 from tests.web.page.player import HARD, Player
@@ -62,7 +62,7 @@ def test_review_of_a_jump_shows_the_progress_of_its_scan(slow):
 
 
 def test_scan_that_nobody_asks_after_is_given_up(slow, monkeypatch):
-    monkeypatch.setattr("shiftora.web.routes.chain.scans.ABANDONED_SECONDS", 0)
+    monkeypatch.setattr("shiftora.games.web.routes.chain.scans.ABANDONED_SECONDS", 0)
     slow.go_on.set()
     with httpx.Client(base_url=slow.site, trust_env=False, timeout=60) as api:
         answer = api.get(f"/chain/accounts/{PLAYER.address}/history?scan=left")

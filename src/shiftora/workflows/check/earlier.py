@@ -6,11 +6,11 @@ from functools import cached_property
 from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence.facts import Log, Receipt
 from shiftora.games.game import Game, S
+from shiftora.games.replay.current import state_from_logs
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
 from shiftora.workflows.deployment import Deployment, read_state
 from shiftora.workflows.predict.rules import action_in
-from shiftora.workflows.replay.current import state_from_logs
 from shiftora.workflows.store.contracts import Contracts
 
 _BATCH = 50

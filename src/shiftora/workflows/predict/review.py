@@ -15,6 +15,7 @@ from shiftora.evidence.judge.names import check_listing
 from shiftora.evidence.plan import Plan, Step
 from shiftora.evidence.review import LIFETIME, AnyReview, Review, SimulatedReview, Simulation
 from shiftora.games.game import Intent
+from shiftora.games.replay.current import standing
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.fees import FeeChoice
@@ -28,7 +29,6 @@ from shiftora.workflows.predict.request import FunctionCall, Request, contract_o
 from shiftora.workflows.predict.reverts import StepFails
 from shiftora.workflows.predict.simulation import observe, require_known_fields
 from shiftora.workflows.predict.staleness import require_same_outcome
-from shiftora.workflows.replay.current import standing
 from shiftora.workflows.store.contracts import Contracts
 
 AGAIN = "make a new review"

@@ -1,0 +1,1 @@
+"""The flags that the commands of the games share."""

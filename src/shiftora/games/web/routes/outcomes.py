@@ -1,0 +1,24 @@
+"""An outcome as the page shows it: what `--json` prints, with the words that a person needs."""
+
+from shiftora.evidence.checks import MEANINGS
+from shiftora.evidence.cost import ether, gwei
+from shiftora.games.web.routes.game_json import Json
+from shiftora.workflows.check.outcome import Outcome
+
+_UNITS = {"value": ether, "max_fee_per_gas": gwei, "max_priority_fee_per_gas": gwei}
+
+
+def outcome_json(outcome: Outcome) -> Json:
+    told = outcome.as_json()
+    return told | {
+        "differences": [_with_units(each) for each in told["differences"]],
+        "check_meanings": {name: MEANINGS[name] for name in outcome.checks},
+    }
+
+
+def _with_units(difference: dict[str, str]) -> dict[str, str]:
+    def shown(value: str) -> str:
+        unit = _UNITS.get(difference["field"])
+        return unit(int(value)) if unit and value.isdecimal() else value
+
+    return difference | {f"{side}_text": shown(difference[side]) for side in ("reviewed", "actual")}
