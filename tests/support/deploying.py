@@ -2,12 +2,11 @@
 
 import json
 
-from shiftora.evidence.preview import Preview
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.elsewhere import enter_transactions
-from shiftora.workflows.predict.figures import release_of
-from shiftora.workflows.store import documents
+from shiftora.workflows.check.progress import Progress
+from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.predict.opening import open_file
 from tests.support.network import WALLET
 
 
@@ -29,12 +28,14 @@ class Previewed:
         return json.loads(self.path.read_text())
 
     @property
-    def plan(self):
-        return release_of(documents.load(Preview, self.path), self.path)
+    def release(self):
+        return open_file(self.path)
 
     @property
     def transactions(self):
-        return dict(zip(self.plan.preview.to_send, self.plan.transactions(), strict=True))
+        release = self.release
+        names = (release.directory.name(step.contract) for step in release.plan.steps)
+        return dict(zip(names, release.transactions(), strict=True))
 
     def deploy(self, *flags):
         signer = [] if "--signed" in flags else self.net.signer
@@ -54,8 +55,9 @@ class Previewed:
         return run.err
 
     def against(self, *hashes):
-        node = Node.at(self.net.proxy.url)
-        return enter_transactions(node, self.plan, hashes, Wait(timeout=0), self.net.manifest)
+        files = ReleaseFiles(Node.at(self.net.proxy.url), self.release, self.net.manifest)
+        Progress(files, Wait(timeout=0)).finish_with(hashes)
+        return files.manifest
 
 
 def journal_entries(home):

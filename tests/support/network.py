@@ -103,7 +103,8 @@ class Network:
         return self.send(account, to=self.address(game), data=data, **fields)
 
     def arguments(self, *args):
-        deployment = ["--deployment", self.manifest] if self.manifest.exists() else []
+        takes_one = args[0] not in ("audit", "export", "speed-up", "cancel")
+        deployment = ["--deployment", self.manifest] if self.manifest.exists() and takes_one else []
         return [*args, "--rpc", self.proxy.url, *deployment]
 
     def run(self, *args, **options):

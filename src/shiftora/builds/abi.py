@@ -87,7 +87,8 @@ class AbiFunction(AbiEntry):
         return _decoded(self.types, calldata[4:]) if calldata[:4] == self.hash[:4] else None
 
     def results(self, returned: bytes) -> tuple[Any, ...] | None:
-        return _decoded([collapse_if_tuple(each) for each in self.entry["outputs"]], returned)
+        outputs = self.entry.get("outputs", ())
+        return _decoded([collapse_if_tuple(each) for each in outputs], returned)
 
     def shown_result(self, returned: bytes) -> Any:
         """One value, a list of several, or None. Bytes that its outputs do not fit stay hex."""
@@ -178,6 +179,21 @@ class Abi:
 
     def event_for(self, log: RawLog) -> AbiEvent | None:
         return next((event for event in self.events if event.fields(log) is not None), None)
+
+
+def require_well_formed(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For functions and events from a file. Raises `ValueError` unless each can be used."""
+    try:
+        abi = Abi(entries)
+        outputs = [each for it in abi.functions for each in it.entry.get("outputs", ())]
+        used = [*abi.functions, *abi.events]
+        types = [*map(collapse_if_tuple, outputs), *(each for it in used for each in it.types)]
+        named = all(isinstance(name, str) for it in used for name in (it.name, *it.names))
+        if named and len(used) == len(entries) and all(map(eth_abi.abi.is_encodable_type, types)):
+            return entries
+    except Exception:  # eth-abi turns down a malformed type in many ways
+        pass
+    raise ValueError("it does not describe functions and events")
 
 
 def _parameters(types: str) -> list[Parameter]:

@@ -8,10 +8,11 @@ import json
 from functools import cache
 from pathlib import Path
 
+from shiftora import extension
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 
-COMPILED = Path(__file__).parents[1] / "games" / "compiled"
+COMPILED = extension.FOLDER / "compiled"
 
 
 @cache
@@ -27,7 +28,7 @@ def packaged() -> list[Build]:
 @cache
 def current_builds() -> dict[str, Build]:
     """What a new deployment uses, by contract."""
-    numbers = json.loads((COMPILED / "current.json").read_bytes())
+    numbers = json.loads((COMPILED / "current.json").read_bytes()) if packaged() else {}
     builds = {(build.name, build.number): build for build in packaged()}
     return {name: builds[name, number] for name, number in numbers.items()}
 

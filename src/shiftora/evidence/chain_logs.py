@@ -1,8 +1,8 @@
 """The logs that a chain adds to a receipt by itself. No contract can emit from their addresses."""
 
 from shiftora.builds.abi import AbiEvent
+from shiftora.evidence.directory import Event, read_event
 from shiftora.evidence.facts import Log
-from shiftora.evidence.plan import Event, read_event
 
 _SYSTEM = "0xffffFFFfFFffffffffffffffFfFFFfffFFFfFFfE"
 """Since Amsterdam, each transfer of ether is logged from here (EIP-7708)."""

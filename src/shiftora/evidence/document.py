@@ -1,8 +1,9 @@
 """What every stored document shares: a format and version, strict fields, and a digest."""
 
 import json
+import re
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
 import pydantic
 import pydantic_core
@@ -15,9 +16,11 @@ from shiftora.errors import BadInput, Refused
 MAX_BYTES = 64 * 2**20
 """A record holds its logs three times in hex: as predicted, as mined, and inside their proof."""
 
-_STORED = "stored"
+VERSION = 4
+"""Of every format. Earlier ones are brought up to it as they are read from disk."""
 
-T = TypeVar("T")
+_STORED = "stored"
+_HEX = re.compile("0x[0-9a-f]*")
 
 
 class NewerVersion(BadInput):
@@ -33,6 +36,10 @@ def _wei(value: object) -> object:
     return int(value) if isinstance(value, str) and value.isascii() and value.isdigit() else value
 
 
+def _bytes(value: object) -> object:
+    return bytes.fromhex(value[2:]) if isinstance(value, str) and _HEX.fullmatch(value) else value
+
+
 Count = Annotated[int, pydantic.Field(ge=0, lt=2**64)]
 Wei = Annotated[
     int,
@@ -40,6 +47,9 @@ Wei = Annotated[
     pydantic.BeforeValidator(_wei),
     pydantic.PlainSerializer(str),
 ]
+Data = Annotated[bytes, pydantic.BeforeValidator(_bytes), pydantic.PlainSerializer(encode_hex)]
+"""Bytes, which a file holds as hex."""
+Word = Annotated[Data, pydantic.Field(min_length=32, max_length=32)]
 Hex = Annotated[str, pydantic.Field(pattern=r"^0x([0-9a-f]{2})*$")]
 Hash = Annotated[str, pydantic.Field(pattern=r"^0x[0-9a-f]{64}$")]
 Address = Annotated[
@@ -89,9 +99,16 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def added_later(default: T) -> T:
-    """A field that version 1 lacks. At its default it is not written, so old digests still hold."""
-    return pydantic.Field(default, exclude_if=lambda value: value == default)
+def kind_of(fields: dict[str, Any]) -> str | None:
+    """What a file says that it is, such as `record`."""
+    stated = fields.get("format")
+    ours = isinstance(stated, str) and stated.startswith("shiftora.")
+    return str(stated).removeprefix("shiftora.") if ours else None
+
+
+def require_intact(fields: dict[str, Any]) -> None:
+    if fields.get("digest") != digest_of(fields):
+        raise Refused(f"the {kind_of(fields)} was altered: its content does not match its digest")
 
 
 class Part(pydantic.BaseModel):
@@ -100,17 +117,12 @@ class Part(pydantic.BaseModel):
 
 class Document(Part):
     KIND: ClassVar[str]
-    VERSION: ClassVar[int] = 1
-    """The newest version that is read."""
+    SEALED: ClassVar[bool] = False
+    """Whether it has a digest. That exposes edits and damage; anyone can recompute it."""
 
     @property
-    def version(self) -> int:
-        """The oldest version that can hold this document, which is the one that is written."""
-        return 1
-
-    @classmethod
-    def is_kind_of(cls, fields: dict[str, Any]) -> bool:
-        return fields.get("format") == f"shiftora.{cls.KIND}"
+    def kind(self) -> str:
+        return self.KIND
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
@@ -119,15 +131,16 @@ class Document(Part):
         except pydantic.ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))[:80] or "fields"
-            raise BadInput(f"it is not a valid {cls.KIND}: {where}: {first['msg']}") from None
+            kind = kind_of(fields)
+            raise BadInput(f"it is not a valid {kind}: {where}: {first['msg']}") from None
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
     @pydantic.model_serializer(mode="wrap")
     def _write(self, serialize: pydantic.SerializerFunctionWrapHandler) -> dict[str, Any]:
-        head = {"format": f"shiftora.{self.KIND}", "version": self.version}
-        return self._seal(head | serialize(self))
+        fields = {"format": f"shiftora.{self.kind}", "version": VERSION} | serialize(self)
+        return dict(fields | ({"digest": digest_of(fields)} if self.SEALED else {}))
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
@@ -137,38 +150,29 @@ class Document(Part):
         validate: pydantic.ModelWrapValidatorHandler[Self],
         info: pydantic.ValidationInfo,
     ) -> Self:
+        """A figure that the others give is written for a reader's sake, and is checked here."""
         if info.context != _STORED or not isinstance(fields, dict):
             return validate(fields)
-        if not cls.is_kind_of(fields):
-            raise BadInput(f'it is not a {cls.KIND}: its "format" is not "shiftora.{cls.KIND}"')
-        version = fields.get("version")
-        if type(version) is not int or version < 1:
-            raise BadInput('its "version" is not a positive integer')
-        if version > cls.VERSION:
-            raise NewerVersion(
-                f"it is a version {version} {cls.KIND}, and this Shiftora reads up to version "
-                f"{cls.VERSION}; upgrade Shiftora"
-            )
-        body = {k: v for k, v in fields.items() if k not in ("format", "version", "digest")}
-        document = validate(body)
-        if cls._seal(fields).get("digest") != fields.get("digest"):
-            raise Refused(f"the {cls.KIND} was altered: its content does not match its digest")
-        if version != document.version:
-            raise BadInput(f"its content is that of a version {document.version} {cls.KIND}")
+        _require_version(fields)
+        derived = set(cls.model_computed_fields)
+        framing = {"format", "version", *derived, *["digest"] * cls.SEALED}
+        document = validate({key: value for key, value in fields.items() if key not in framing})
+        if cls.SEALED:
+            require_intact(fields)
+        if kind_of(fields) != document.kind:
+            raise BadInput(f'its "format" is not "shiftora.{document.kind}", as its content is')
+        for key in derived:
+            if json.dumps(fields.get(key)) != json.dumps(getattr(document, key)):
+                raise Refused(f"the {document.kind}'s {key} does not follow from its other figures")
         return document
 
-    @classmethod
-    def _seal(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        return fields
 
-
-class Sealed(Document):
-    """A document with a digest. It exposes edits and damage; anyone can recompute it."""
-
-    @property
-    def digest(self) -> str:
-        return str(self.as_json()["digest"])
-
-    @classmethod
-    def _seal(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        return fields | {"digest": digest_of(fields)}
+def _require_version(fields: dict[str, Any]) -> None:
+    version = fields.get("version")
+    if type(version) is int and version > VERSION:
+        raise NewerVersion(
+            f"it is a version {version} {kind_of(fields)}, and this Shiftora reads up to version "
+            f"{VERSION}; upgrade Shiftora"
+        )
+    if type(version) is not int or version != VERSION:
+        raise BadInput('its "version" is not one that Shiftora has written')

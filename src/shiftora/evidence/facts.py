@@ -5,7 +5,7 @@ proofs are made from also keeps its JSON-RPC object, as `raw`.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -13,10 +13,9 @@ from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.builds.abi import RawLog
 from shiftora.builds.build import Build
-from shiftora.evidence.checks import Check, Finding
+from shiftora.evidence.checks import Check, Checks, Finding
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.manifest import Deployed
-from shiftora.evidence.review import GameState
 
 Json = dict[str, Any]
 
@@ -65,7 +64,7 @@ class Log(NamedTuple):
 
     @property
     def account(self) -> str | None:
-        """The address in its first indexed field. A game's event names the player there."""
+        """The address in its first indexed field. A move's event names its account there."""
         indexed = self.topics[1] if self.topics[1:] else None
         return checksummed(encode_hex(indexed[12:])) if indexed and not any(indexed[:12]) else None
 
@@ -194,18 +193,9 @@ class ContractOnChain(NamedTuple):
     code: bytes
     origin: Origin | None = None
     fault: str | None = None
-    """Why a new game could not be read, although its code is right."""
+    """Why its rules could not read a new contract, although its code is right."""
     code_before: bytes | None = None
     """What was there before the transaction's block, if that was asked and the node still knows."""
-
-
-class EarlierState(NamedTuple):
-    """A wallet's game just before a transaction, or why the node cannot show it."""
-
-    state: GameState | None
-    why_unknown: str
-    from_logs: bool = False
-    """A state that was rebuilt from logs is too early if the node left some out."""
 
 
 class TransactionStatus(NamedTuple):
@@ -241,12 +231,10 @@ class Facts:
     listing: Listing | None = None
     known: Mapping[str, KnownContract] = field(default_factory=dict)
     """The contracts that the plan calls or creates."""
-    games: Mapping[str, Callable[[Log], str]] = field(default_factory=dict)
-    """The contracts whose every log is a write, each with a way to put such a log in words."""
-    suspects: tuple[str, ...] = ()
-    """Other contracts whose logs may be writes, for which there are no rules at hand."""
     contracts: Mapping[str, ContractOnChain] = field(default_factory=dict)
-    states: Mapping[tuple[str, str], EarlierState] = field(default_factory=dict)
-    """By contract and account."""
+    by_rules: Checks = field(default_factory=dict)
+    """The checks `rules` and `before`, which only a contract's rules can make."""
+    refusal: str | None = None
+    """Why its rules say that the transaction should have reverted."""
     cause: str | None = None
     """Why a step did not happen, if the rules or a second run could tell."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 import pydantic
 
 from shiftora.errors import BadInput
-from shiftora.evidence.document import Address, Count, Document, Hash, Hex, Part, added_later
+from shiftora.evidence.document import Address, Count, Document, Hash, Hex, Part
 
 _SHARED = ("deployer", "preview_digest")
 
@@ -17,18 +17,18 @@ class Deployed(Part):
     """Of the code at the address, immutables included."""
     block: Count
     transaction_hash: Hash | None = None
-    init_code_hash: Hash | None = added_later(None)
+    init_code_hash: Hash | None = None
     """Of the build's init code. Without it, any packaged build of this runtime code is meant."""
-    encoded_arguments: Hex = added_later("0x")
+    encoded_arguments: Hex = "0x"
     """What the creation appended to the init code."""
-    salt: Hash | None = added_later(None)
+    salt: Hash | None = None
     """With one, the standard CREATE2 factory created the contract."""
-    build_hash: Hash | None = added_later(None)
+    build_hash: Hash | None = None
     """Of a user's own build, which is kept beside the manifest."""
-    build: str | None = added_later(None)
+    build: str | None = None
     """The build's name, where the contract has another, as `Pool_2` has."""
-    deployer: Address | None = added_later(None)
-    preview_digest: Hash | None = added_later(None)
+    deployer: Address | None = None
+    preview_digest: Hash | None = None
     """These two stand here only where the contracts differ in them. See `Manifest.contract`."""
 
 
@@ -41,13 +41,13 @@ class ViewAnswer(Part):
 
 
 class ReleaseLog(Part):
-    """How far the release of a script has got."""
+    """How far a release has got. One with a salt needs none, as its contracts show that."""
 
     preview_digest: Hash
     steps: Count
     transactions: list[Hash] = pydantic.Field(min_length=1)
     """One for each step that is made. A Safe's batch stands once for each of its steps."""
-    views: list[ViewAnswer] = added_later([])
+    views: list[ViewAnswer] = []
     """As the finished release left the contracts that it touched."""
 
 
@@ -55,7 +55,6 @@ class Manifest(Document):
     """The optional fields are those that a manifest written for another tool's work may lack."""
 
     KIND = "manifest"
-    VERSION = 3
 
     chain_id: Count
     contracts: dict[str, Deployed]
@@ -63,14 +62,7 @@ class Manifest(Document):
     """The account that sent the creating transactions, or the Safe that they went through."""
     compiler: str | None = None
     preview_digest: Hash | None = None
-    releases: list[ReleaseLog] = added_later([])
-
-    @property
-    def version(self) -> int:
-        if self.releases or any(deployed.build for deployed in self.contracts.values()):
-            return 3
-        first = {"address", "runtime_hash", "block", "transaction_hash"}
-        return 1 if all(set(at.model_dump()) == first for at in self.contracts.values()) else 2
+    releases: list[ReleaseLog] = []
 
     def contract(self, name: str) -> Deployed:
         """One contract, with the deployer and the preview digest that hold for it."""

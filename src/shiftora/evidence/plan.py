@@ -1,26 +1,27 @@
-"""The plan: steps in order, what each should do, and the terms on which it was approved.
+"""The plan: steps in order, what each should do, and the terms for sending them. It is the file.
 
-A review holds a plan of one step, and a preview a plan of several. The runner and the judge know
-only plans, and never ask whether an expectation came from a game's rules or from a simulation.
+A review is a plan of one step that expires, and a preview is a plan that does not. A journal and
+a record hold the part of a plan that one transaction makes.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from eth_utils.hexadecimal import encode_hex
+import pydantic
 
-from shiftora.builds.abi import AbiEvent, AbiFunction
-from shiftora.builds.values import NO_NAMES, call_text
+from shiftora.builds.abi import require_well_formed
 from shiftora.errors import Refused
 from shiftora.evidence import cost
-from shiftora.evidence.checks import Check
 from shiftora.evidence.cost import FeeCap, RollupFees
-from shiftora.evidence.facts import Log
-from shiftora.evidence.review import GameState
-from shiftora.evidence.steps import Moving, NewContract
+from shiftora.evidence.creation import FACTORY, create2_address, created_address
+from shiftora.evidence.document import Address, Count, Data, Document, Hash, Hex, Part, Wei
+from shiftora.evidence.effects import Effects
+from shiftora.evidence.manifest import Deployed
 
-_WORD = 32
+LIFETIME = 60
+"""Seconds for which a review may be submitted, unless its maker says otherwise."""
+MAX_LIFETIME = 7 * 86_400
+MAX_STEPS = 2_000
 
 
 class Step(NamedTuple):
@@ -30,212 +31,281 @@ class Step(NamedTuple):
     value: int
     data: bytes
 
-
-class BlockTime(NamedTuple):
-    timestamp: int
-    number: int
-
-
-class Event(NamedTuple):
-    """A log as people read it. With no name, its fields are its raw words."""
-
-    name: str | None
-    fields: dict[str, Any]
-    emitter: str | None = None
-    names: Mapping[str, str] = NO_NAMES
-    """For the addresses among its fields."""
-
-    def __str__(self) -> str:
-        text = call_text(self.name or "UnknownEvent", self.fields, self.names)
-        return f"{text} from {self.emitter}" if self.emitter else text
-
-
-def words_of(data: bytes) -> list[bytes]:
-    return [data[at : at + _WORD] for at in range(0, len(data), _WORD)]
-
-
-def moved(
-    words: Sequence[bytes], moving: Sequence[Moving], when: BlockTime, actual: Sequence[bytes]
-) -> list[bytes]:
-    """Predicted words as they should be in a block. Those that are not compared are `actual`'s."""
-    result = list(words)
-    for each in moving:
-        if each.follows:
-            number = int.from_bytes(words[each.word]) + getattr(when, each.follows) - each.at
-            result[each.word] = (number % 2**256).to_bytes(_WORD)
-        elif each.word < len(actual):
-            result[each.word] = actual[each.word]
-    return result
-
-
-def read_event(
-    log: Log, declared: AbiEvent | None, emitter: str | None, names: Mapping[str, str] = NO_NAMES
-) -> Event:
-    fields = declared.fields(log.raw) if declared else None
-    if declared and fields is not None:
-        return Event(declared.name, fields, emitter, names)
-    words = map(encode_hex, [*log.topics, *words_of(log.data)])
-    return Event(None, dict(zip(_raw_field_names(log), words, strict=True)), emitter)
-
-
-def _raw_field_names(log: Log) -> list[str]:
-    topics = [f"topic{n}" for n in range(len(log.topics))]
-    return topics + [f"word{n}" for n in range(len(words_of(log.data)))]
-
-
-@dataclass(frozen=True)
-class PredictedLog:
-    log: Log
-    declared: AbiEvent | None = None
-    emitter: str | None = None
-    moving: Sequence[Moving] = ()
-
-    def in_block(self, when: BlockTime, actual: Log | None = None) -> Log:
-        """What to compare `actual` with."""
-        if not self.moving:
-            return self.log
-        actual_words = [*actual.topics, *words_of(actual.data)] if actual else []
-        words, count = moved(self.words, self.moving, when, actual_words), len(self.log.topics)
-        return Log(self.log.address, tuple(words[:count]), b"".join(words[count:]))
+    @property
+    def salt(self) -> bytes | None:
+        """If it asks the standard CREATE2 factory for a contract."""
+        return self.data[:32] if self.to == FACTORY and len(self.data) > 32 else None
 
     @property
-    def words(self) -> list[bytes]:
-        return [*self.log.topics, *words_of(self.log.data)]
+    def init_code(self) -> bytes | None:
+        """Of a plain or a salted creation."""
+        return self.data[32:] if self.salt else None if self.to else self.data
 
-    @property
-    def field_names(self) -> list[str | None]:
-        """For each word, the field that it is a part of, as `Event.field`."""
-        names: Sequence[str | None] = _raw_field_names(self.log)
-        if self.declared:
-            names = self.declared.field_of_each_word(self.log.raw)
-        event = self.declared.name if self.declared else "UnknownEvent"
-        padded = [*names, *[None] * len(self.words)][: len(self.words)]
-        return [name and f"{event}.{name}" for name in padded]
-
-    @property
-    def varied(self) -> list[str]:
-        """The fields that are not compared."""
-        words = [each.word for each in self.moving if not each.follows]
-        names = self.field_names if words else []
-        return list(dict.fromkeys(names[word] or f"word {word}" for word in words))
+    def created_address(self, sender: str, nonce: int) -> str | None:
+        """Where a plain or a salted creation puts its contract."""
+        if self.salt:
+            return create2_address(self.salt, self.data[32:])
+        return None if self.to else created_address(sender, nonce)
 
 
-class Callee(NamedTuple):
-    """The contract that a step calls, as the plan knows it."""
+class Move(Part):
+    """What a contract's rules say of a step: its account's state before it, and after it.
 
-    name: str
-    address: str
-    runtime_hash: str | None
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """What a step should do."""
-
-    title: str
-    """The step in words."""
-    shown_by: Literal["call", "event", "address"]
-    """What shows that the step was made.
-
-    - `call`: the account made exactly this call, directly or as a Safe, and every log counts.
-    - `event`: the log names the account, so any smart account or relayer may carry the call.
-    - `address`: the new contract's address follows from its code, so anyone may create it.
+    Only the rules can read those. Both are None for a write that they refuse.
     """
-    logs: Sequence[PredictedLog] | None
-    """None if they were not predicted."""
-    read: Callable[[Log], Event]
-    predicted_by: str
-    caveat: str | None = None
-    callee: Callee | None = None
-    function: AbiFunction | None = None
-    named_by_file: bool = False
-    """Whether the names above are a file's word, which only the builds can confirm."""
-    creates: Sequence[NewContract] = ()
-    returned: bytes = b""
-    returned_moving: Sequence[Moving] = ()
-    least_gas: int | None = None
-    before: GameState | None = None
-    after: GameState | None = None
-    rules: Check | None = None
-    """Whether it follows from the contract's rules, if the contract has rules."""
-    refusal: str | None = None
-    """Why the step should revert."""
-    warnings: Sequence[str] = ()
-    names: Mapping[str, str] = field(default_factory=dict)
-    """Of the contracts that it may mention, by address."""
+
+    game: str
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+
+
+class _StoredStep(Part):
+    to: Address | None
+    value: Wei = 0
+    data: Data
+
+
+class PlannedStep(Effects, _StoredStep):
+    """A step, the effects that are expected of it, and the gas that is approved for it."""
+
+    account: Address | None = None
+    """Who makes it, if not the plan's sender. One transaction may bundle several accounts."""
+    runtime_hash: Hash | None = None
+    """Of the contract that is called, if that can be known beforehand."""
+    move: Move | None = None
+    gas: Count | None = None
+    """The estimate."""
+    gas_limit: Count | None = None
+    """None if nobody approved the step: it was predicted afterwards, to check another client."""
+    least_gas: Count | None = None
+    """For a call that can succeed with less gas and do less: a limit that gives the whole run."""
+    rollup_fees: RollupFees | None = None
 
     @property
-    def result(self) -> Any:
-        """What it should return, as JSON can hold it."""
-        if self.function:
-            return self.function.shown_result(self.returned)
-        return encode_hex(self.returned) if self.returned and self.callee else None
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What was approved for sending one step."""
-
-    nonce: int
-    gas_estimate: int
-    gas_limit: int
-    fee_cap: FeeCap
-    rollup_fees: RollupFees | None
-    block: int | None = None
-    """The block that the prediction was made at."""
-    expires_at: int | None = None
-    valid_for: int = 0
-
-    def require_unexpired(self, now: float, again: str) -> None:
-        left = None if self.expires_at is None else self.expires_at - now
-        if left is not None and left <= 0:
-            raise Refused(f"the review expired {-left:,.0f} s ago; {again}")
-        if left is not None and left > self.valid_for:
-            raise Refused(f"the review is dated in the future; check the clock and {again}")
-
-
-@dataclass(frozen=True)
-class PlannedStep:
-    account: str
-    """Who makes it. One transaction may bundle the steps of several accounts."""
-    step: Step
-    expected: Expectation
-    terms: Terms | None = None
-    """None if nobody approved it: it was predicted afterwards, to check another client."""
+    def step(self) -> Step:
+        return Step(self.to, self.value, self.data)
 
     @property
-    def worst_cost(self) -> int:
-        assert self.terms is not None
-        terms = self.terms
-        return cost.worst_cost(terms.gas_limit, terms.fee_cap, terms.rollup_fees, self.step.value)
+    def approved(self) -> bool:
+        return self.gas_limit is not None
+
+    @property
+    def is_creation(self) -> bool:
+        return self.step.init_code is not None
 
     @property
     def contract(self) -> str | None:
         """The address that it is about."""
-        creates = self.expected.creates
-        return creates[0].address if creates and not self.expected.callee else self.step.to
-
-
-@dataclass(frozen=True)
-class Plan:
-    chain_id: int
-    steps: Sequence[PlannedStep] = field(default_factory=tuple)
-    """Empty for a transaction that nothing predicts."""
+        return self.creates[0].address if self.creates and self.is_creation else self.to
 
     @property
-    def sender(self) -> str:
-        return self.steps[0].account
+    def addresses(self) -> list[str]:
+        """Those that it calls, creates or makes log."""
+        others = (each.address for each in (*self.creates, *(self.events or ())))
+        return list(dict.fromkeys(filter(None, (self.contract, *others))))
+
+    @property
+    def shown_by(self) -> Literal["call", "event", "address"]:
+        """What shows that the step was made.
+
+        - `call`: the account made exactly this call, directly or as a Safe, and every log counts.
+        - `event`: a move's log names its account, so any smart account or relayer may carry it.
+        - `address`: the new contract's address follows from its code, so anyone may create it.
+        """
+        return "event" if self.move else "address" if self.step.salt else "call"
+
+    @property
+    def predicted_by(self) -> Literal["rules", "simulation", "build"]:
+        """A creation that logs nothing needs no simulation's word: its code is its build's."""
+        by_build = self.is_creation and not self.events
+        return "rules" if self.move else "build" if by_build else "simulation"
+
+
+class Label(Part):
+    """What a file calls a contract, and the entries of its ABI that the steps use.
+
+    No chain attests a name, so only the builds can confirm these.
+    """
+
+    name: str | None = None
+    abi: Annotated[list[dict[str, Any]], pydantic.AfterValidator(require_well_formed)] = []
+
+
+class Creation(Part):
+    """A contract that a release creates. The gas is its step's, unless a contract makes it."""
+
+    address: Address
+    step: Count | None
+    """The index of the step that creates it. None if its salt's address holds it already."""
+    nonce: Count | None
+    salt: Hash | None = None
+    build: str | None = None
+    """The build's name, where the contract has another, as `Pool_2` has."""
+    build_hash: Hash | None = None
+    """Of a user's own build, which is kept beside the preview."""
+    source_hash: Hash | None
+    """None for unknown code, which no build matches."""
+    init_code_hash: Hash
+    """Of the build's init code, without the arguments."""
+    runtime_hash: Hash | None
+    """None if the immutables cannot be known before the contract is created."""
+    init_code_size: Count
+    """With the arguments."""
+    runtime_size: Count
+    arguments: dict[str, Any] = {}
+    encoded_arguments: Hex = "0x"
+    gas: Count = 0
+    gas_limit: Count = 0
+    rollup_fees: RollupFees | None = None
+
+
+class Change(Part):
+    """A view with no arguments whose answer a release changes. None is no answer."""
+
+    contract: str
+    view: str
+    before: Any
+    after: Any
+    approximate: bool = False
+    """Whether it depends on the block, and so is not compared."""
+
+
+class Plan(Document):
+    SEALED = True
+
+    chain_id: Count
+    sender: Address
+    block: Count | None = None
+    """The block that it was predicted at."""
+    nonce: Count | None = None
+    """The first step's. This and the fee cap are None if nobody approved the plan."""
+    fee_cap: FeeCap | None = None
+    unmined: Count = 0
+    """The sender's earlier transactions that were still waiting; they may change the outcome."""
+    expires_at: Count | None = None
+    """Unix time."""
+    valid_for: Annotated[int, pydantic.Field(ge=1, le=MAX_LIFETIME)] | None = None
+    preview_digest: Hash | None = None
+    """In a journal or a record: the preview that these steps are a part of."""
+    steps: list[PlannedStep] = []
+    labels: dict[Address, Label] = {}
+
+    # Only a whole preview fills in the rest.
+
+    salt: Hash | None = None
+    """With one, each step only creates a contract by the CREATE2 factory, so anyone may make it,
+    in any order and at any nonce."""
+    compiler: str | None = None
+    """This and the settings are the first contract's. Each build has its own."""
+    settings: dict[str, Any] = {}
+    contracts: dict[str, Creation] = {}
+    existing: dict[str, Deployed] = {}
+    """The contracts of the manifest that it adds to."""
+    changes: list[Change] | None = None
+    """None if the views were not read."""
+    outflows: dict[str, Wei] = {}
+    """The ether that leaves the existing contracts, by name."""
+    unused_addresses: list[Address] = []
+    """Those that the steps name, and that have no code, no ether and no transaction."""
+    balance: Wei | None = None
+
+    @pydantic.computed_field  # type: ignore[prop-decorator]
+    @property
+    def broadcast(self) -> bool:
+        return False
+
+    @pydantic.computed_field  # type: ignore[prop-decorator]
+    @property
+    def worst_cost(self) -> str:
+        return str(self.worst_wei)
+
+    @pydantic.computed_field  # type: ignore[prop-decorator]
+    @property
+    def shortfall(self) -> str | None:
+        return None if self.balance is None else str(max(self.worst_wei - self.balance, 0))
+
+    @pydantic.model_validator(mode="after")
+    def _has_whole_terms(self) -> Self:
+        if (self.nonce is None) != (self.fee_cap is None) or (self.approved and not self.fee_cap):
+            raise ValueError("a plan with a gas limit, a nonce or a fee cap needs all three")
+        if (self.expires_at is None) != (self.valid_for is None):
+            raise ValueError("a review has both expires_at and valid_for")
+        if self.kind != "preview" and (
+            self.salt or self.contracts or self.existing or self.changes
+        ):
+            raise ValueError("only a preview has a salt, contracts or changes")
+        return self
+
+    @property
+    def kind(self) -> str:
+        if self.expires_at is not None:
+            return "review"
+        return "preview" if self.balance is not None and not self.preview_digest else "plan"
+
+    @property
+    def digest(self) -> str:
+        return str(self.as_json()["digest"])
+
+    @property
+    def worst_wei(self) -> int:
+        """Every gas limit at the fee cap, with the ether that is sent and a rollup's other fees."""
+        return sum(
+            cost.worst_cost(each.gas_limit or 0, self.fee_cap, each.rollup_fees, each.value)
+            for each in self.approved
+            if self.fee_cap
+        )
 
     @property
     def approved(self) -> list[PlannedStep]:
-        return [step for step in self.steps if step.terms]
+        return [step for step in self.steps if step.approved]
 
     @property
-    def only_events_count(self) -> bool:
-        """Whether it speaks only of some accounts' games, and not of the whole transaction."""
-        return all(step.expected.shown_by == "event" for step in self.steps)
+    def only_moves(self) -> bool:
+        """Whether it speaks only of some accounts' states, and not of the whole transaction."""
+        return all(step.move for step in self.steps)
 
-    @property
-    def varied(self) -> list[str]:
-        logs = (log for step in self.steps for log in step.expected.logs or ())
-        return list(dict.fromkeys(name for log in logs for name in log.varied))
+    def account_of(self, step: PlannedStep) -> str:
+        return step.account or self.sender
+
+    def part(self, indexes: Sequence[int], preview_digest: str | None) -> Self:
+        """What a journal or a record stores for these steps."""
+        steps = [self.steps[index] for index in indexes]
+        addresses = {address for step in steps for address in step.addresses}
+        terms = "chain_id", "sender", "block", "fee_cap", "unmined", "expires_at", "valid_for"
+        return type(self)(
+            **{name: getattr(self, name) for name in terms},
+            nonce=None if self.nonce is None else self.nonce + indexes[0],
+            preview_digest=preview_digest,
+            steps=steps,
+            labels={at: label for at, label in self.labels.items() if at in addresses},
+        )
+
+    def made_by(self, sender: str) -> Self:
+        """With no terms: for salted contracts that someone else created, which is as good."""
+        unpriced = dict.fromkeys(("gas", "gas_limit", "rollup_fees"))
+        steps = [step.model_copy(update=unpriced) for step in self.steps]
+        return self.model_copy(
+            update={"sender": sender, "nonce": None, "fee_cap": None, "steps": steps}
+        )
+
+    @classmethod
+    def joined(cls, plans: Sequence[Self]) -> Self:
+        """Several reviews that one transaction makes. The terms are the first one's, but for
+        the latest block and the earliest expiry."""
+        first, labels = plans[0], dict[str, Label]()
+        if len(chain_ids := {plan.chain_id for plan in plans}) > 1:
+            raise Refused(f"its writes are for different chains: {sorted(chain_ids)}")
+        for address, label in (each for plan in plans for each in plan.labels.items()):
+            earlier = labels.get(address, label)
+            abi = earlier.abi + [entry for entry in label.abi if entry not in earlier.abi]
+            labels[address] = Label(name=earlier.name or label.name, abi=abi)
+        steps = [
+            step.model_copy(update={"account": None if account == first.sender else account})
+            for plan in plans
+            for step in plan.steps
+            for account in [plan.account_of(step)]
+        ]
+        blocks = (plan.block for plan in plans if plan.block is not None)
+        expiries = (plan.expires_at for plan in plans if plan.expires_at is not None)
+        strictest = {"block": max(blocks, default=None), "expires_at": min(expiries, default=None)}
+        return first.model_copy(update={"steps": steps, "labels": labels, **strictest})

@@ -12,7 +12,7 @@ from eth_utils.hexadecimal import decode_hex
 
 from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence.checks import Finding
-from shiftora.evidence.document import Address, Count, Hash, Hex, Part, added_later, hash_of
+from shiftora.evidence.document import Address, Count, Hash, Hex, Part, hash_of
 from shiftora.evidence.facts import Mined, Receipt
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call, Denied, Node, NodeError, Pruned
@@ -54,7 +54,7 @@ class Flight(Part):
     signed: Hex | None = None
     """The bytes to send again if the node drops them."""
     seen: Sighting | None = None
-    later: list[Version] = added_later([])
+    later: list[Version] = []
     """Any version may be the one that is mined."""
 
     @property

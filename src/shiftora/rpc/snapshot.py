@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
@@ -37,8 +37,16 @@ class Snapshot:
     market: fees.Market
     is_contract: bool
     """Whether the account has no key, as a Safe has none."""
-    answers: list[Any]
-    """The results of the caller's own reads."""
+    _answers: dict[str, Any] = field(default_factory=dict)
+
+    def read(self, *asked: Call[Any]) -> list[Any]:
+        """The answers to calls that name a block. Each is asked once, and the new ones together."""
+        new = {_key(call): call for call in asked if _key(call) not in self._answers}
+        self._answers.update(zip(new, self.node.batch(*new.values()), strict=True))
+        return [self._answers[_key(call)] for call in asked]
+
+    def code(self, address: str) -> bytes:
+        return bytes(*self.read(calls.code(address, self.head.number)))
 
     @cached_property
     def relay(self) -> Relay:
@@ -77,6 +85,10 @@ class Snapshot:
         return max(estimate, min(fees.gas_limit(estimate), self.head.gas_limit))
 
 
+def _key(call: Call[Any]) -> str:
+    return repr((call.method, call.params, call.required))
+
+
 def require_chain(node: Node, actual: int, expected: int | None) -> None:
     if expected not in (None, actual):
         raise Refused(f"wrong chain: the node at {node.host} is on chain {actual}, not {expected}")
@@ -97,7 +109,10 @@ def take(
     not_before: int = 0,
     least_nonce: int = 0,
 ) -> Snapshot:
-    """Two round trips, repeated for a moment while the node seems to be behind the wallet."""
+    """Two round trips, repeated for a moment while the node seems to be behind the wallet.
+
+    `reads` share the second, and `Snapshot.read` then has their answers.
+    """
     snapshot = _take(node, account, reads, chain_id, not_before)
     for pause in CATCH_UP_PAUSES:
         if snapshot.nonce >= least_nonce and not snapshot.unmined:
@@ -124,13 +139,14 @@ def _take(
     require_chain(node, actual, chain_id)
     if head.number < not_before:
         head = node.ask(calls.head(not_before))
+    asked = reads(head.number)
     mined, balance, code, next_base_fee, *answers = node.batch(
         calls.nonce(account, head.number),
         calls.balance(account, head.number),
         calls.code(account, head.number),
         calls.next_base_fee(head.number).optional(),
         *(calls.code(oracle, head.number) for oracle in fees.ORACLES),
-        *reads(head.number),
+        *asked,
     )
     deployed, answers = answers[: len(fees.ORACLES)], answers[len(fees.ORACLES) :]
     oracle = next(compress(fees.ORACLES, deployed), None)
@@ -139,4 +155,5 @@ def _take(
     market = fees.Market(max(base_fees, default=None), gas_price, tip, oracle)
     nonce = max(mined, pending)
     wallet = nonce, nonce - mined, balance
-    return Snapshot(node, account, actual, head, *wallet, market, is_contract(code), answers)
+    read = dict(zip(map(_key, asked), answers, strict=True))
+    return Snapshot(node, account, actual, head, *wallet, market, is_contract(code), read)

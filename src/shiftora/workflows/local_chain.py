@@ -15,7 +15,7 @@ from shiftora.rpc.node import Call, Node
 from shiftora.rpc.signers import Signer
 from shiftora.workflows.connect import anvil_manifest_file, is_development, port_file
 from shiftora.workflows.deployment import Deployment
-from shiftora.workflows.predict.preview import preview_games
+from shiftora.workflows.predict.named import preview_packaged
 from shiftora.workflows.send.release import deploy
 from shiftora.workflows.send.runner import Runner
 from shiftora.workflows.store import documents
@@ -74,7 +74,7 @@ def serving_anvil(
 def _deploy_games(node: Node) -> Deployment:
     """From the first development account, as any deployment is made."""
     signer = Signer(DEVELOPMENT_ACCOUNTS[0].key)
-    release = preview_games(node, signer.address)
+    release = preview_packaged(node, signer.address)
     with tempfile.TemporaryDirectory() as scratch:
         runner = Runner(node, signer, home=Path(scratch))
         manifest = deploy(runner, release, Path(scratch, "manifest.json"))

@@ -1,23 +1,23 @@
 """Every form of `preview`: choosing the node and the sender, predicting, and saving the result."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.plan import Step
-from shiftora.evidence.preview import Preview
 from shiftora.rpc import calls
-from shiftora.rpc.fees import FeeChoice
+from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.node import Node
-from shiftora.rpc.snapshot import require_chain
 from shiftora.workflows.connect import is_development, local_node
+from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file
-from shiftora.workflows.predict.preview import preview_contracts, recipes_for
-from shiftora.workflows.predict.release import Release
+from shiftora.workflows.predict.named import preview_named, recipes_for
+from shiftora.workflows.predict.prediction import Choices, predict
+from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.script import steps_from_script
-from shiftora.workflows.predict.scripted import PreviewChoices, preview_steps
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import builds_beside, keep_build
 from shiftora.workflows.store.contracts import Contracts
@@ -26,7 +26,7 @@ from shiftora.workflows.wallets import parse_address
 
 
 class SavedPreview(NamedTuple):
-    release: Release
+    release: Proposal
     path: Path
     host: str
 
@@ -38,17 +38,13 @@ class PreviewJob:
     manifest: Path | None
     """What a script or a file adds to."""
     out: Path | None
-    fees: FeeChoice
-    vary: Collection[str]
-    warn: Callable[[str], None]
+    choices: Choices
 
     def of_contracts(
         self, contracts: Sequence[str], arguments: Mapping[str, Sequence[Any]], salt: str | None
     ) -> SavedPreview:
-        recipes, node = recipes_for(contracts, arguments, salt, self.warn), self._node()
-        sender = self._sender(node)
-        release = preview_contracts(node, sender, recipes, self.fees, self.warn, self.vary)
-        return self._saved(release, node)
+        recipes, node = recipes_for(contracts, arguments, salt, self.choices.warn), self._node()
+        return self._saved(preview_named(node, self._sender(node), recipes, self._choices()), node)
 
     def of_script(self, command: str, timeout: float) -> SavedPreview:
         node = self._node()
@@ -63,7 +59,7 @@ class PreviewJob:
             raise Refused(f"{path} is for {listed.sender}, and --sender is {self.sender}")
         sender = listed.sender or self._sender(node)
         chain_id, nonce = node.batch(calls.chain_id(), calls.nonce(sender, None))
-        require_chain(node, chain_id, listed.chain_id)
+        snapshots.require_chain(node, chain_id, listed.chain_id)
         if listed.nonce not in (None, nonce) and any(step.to is None for step in listed.steps):
             raise Refused(
                 f"{path} starts at nonce {listed.nonce}, but the sender's is {nonce}, so its "
@@ -74,13 +70,26 @@ class PreviewJob:
     def _of_steps(
         self, node: Node, sender: str, find_steps: Callable[[], Sequence[Step]]
     ) -> SavedPreview:
+        """Only the steps are taken from `find_steps`. They are simulated afresh, in order."""
+        choices = replace(self._choices(), contracts=Contracts.load(self.manifest))
+        chain_id = choices.contracts.manifest.chain_id if choices.contracts.manifest else None
+        take = partial(snapshots.take, node.reader(), sender, chain_id=chain_id)
+        earlier = take(lambda _: [])
+        earlier.fee_cap([], choices.fees, lambda _: None)  # a mistyped fee need not wait
+        steps = find_steps()
+        snapshot = take(partial(preflight.reads, []))
+        if snapshot.unmined or snapshot.nonce != earlier.nonce:
+            raise Refused(
+                f"{sender} has a transaction pending, or sent one just now, so the addresses of "
+                "new contracts are not settled; preview again once it is mined. If the script "
+                "sent it, with a node and a key of its own, it is a real transaction"
+            )
+        return self._saved(predict(snapshot, steps, choices), node)
+
+    def _choices(self) -> Choices:
         if self.out:
-            documents.reserve(Preview, self.out)
-        kept = builds_beside(self.out or default_preview(0))
-        choices = PreviewChoices(
-            Contracts.load(self.manifest), kept, self.fees, self.vary, self.warn
-        )
-        return self._saved(preview_steps(node, sender, find_steps, choices), node)
+            documents.reserve("preview", self.out)
+        return replace(self.choices, kept=builds_beside(self.out or default_preview(0)))
 
     def _node(self) -> Node:
         if node := Node.at(self.rpc) if self.rpc else local_node():
@@ -94,10 +103,10 @@ class PreviewJob:
             raise BadInput("pass --sender ADDRESS: the account that would deploy")
         return self.sender or parse_address("dev0")
 
-    def _saved(self, release: Release, node: Node) -> SavedPreview:
-        path = self.out or default_preview(release.preview.chain_id)
-        documents.reserve(Preview, path)
-        for build in (*release.builds, *release.existing_builds.values()):
+    def _saved(self, release: Proposal, node: Node) -> SavedPreview:
+        path = self.out or default_preview(release.plan.chain_id)
+        documents.reserve("preview", path)
+        for build in dict.fromkeys(release.contracts.builds.values()):
             keep_build(path, build)
-        documents.save(release.preview, path)
+        documents.save(release.plan, path)
         return SavedPreview(release, path, node.host)

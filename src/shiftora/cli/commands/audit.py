@@ -29,7 +29,6 @@ _MOST_SHOWN = 20
     help="An event or a view that must not change without a record. It may be repeated.",
 )
 @options.rpc_option
-@click.option("--deployment", hidden=True, expose_value=False)
 @options.wait_options(timeout=0)
 @json_option
 def audit(

@@ -5,11 +5,15 @@ from pathlib import Path
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.views.deploy import cost_line, show_manifest
+from shiftora.cli.views.outline import fee_cap
+from shiftora.cli.views.plan import show_manifest
 from shiftora.cli.views.terminal import json_option, out, print_json, say
 from shiftora.errors import BadInput
+from shiftora.evidence.cost import ether
 from shiftora.rpc.flight import Wait
-from shiftora.workflows.check.elsewhere import enter_transactions
+from shiftora.text import plural
+from shiftora.workflows.check.progress import Progress
+from shiftora.workflows.check.release_files import ReleaseFiles
 from shiftora.workflows.connect import find_node
 from shiftora.workflows.predict.cautions import cautions_of
 from shiftora.workflows.send.release import authorized
@@ -49,17 +53,23 @@ def deploy(
     if signed and wallet.named:
         raise BadInput("pass --signed or a signer, not both")
     release = authorized(source, authorize)
-    extended = manifest if release.preview.existing else None
-    path = path or extended or default_manifest(release.preview.chain_id)
+    plan = release.plan
+    extended = manifest if plan.existing else None
+    path = path or extended or default_manifest(plan.chain_id)
     node = find_node(rpc)
-    if release.steps:
-        say(cost_line(release))  # before the password is asked for
+    if plan.steps and plan.fee_cap:
+        say(  # before the password is asked for
+            f"The worst cost of {plural(len(plan.steps), 'step')} on chain {plan.chain_id} is "
+            f"{ether(plan.worst_wei)}, at a fee cap of {fee_cap(plan.fee_cap)}"
+        )
         for caution in cautions_of(release):
             say(f"Warning: {caution}")
-        signer = wallet.signatory(node, release.preview.sender, signed, "the preview's sender")
+        signer = wallet.signatory(node, plan.sender, signed, "the preview's sender")
         deployed = run_deploy(Runner(node, signer, wait, say=say), release, path)
     else:
-        deployed = enter_transactions(node, release, [], wait, path)
+        files = ReleaseFiles(node, release, path)
+        Progress(files, wait).finish_with([])
+        deployed = files.manifest
     if as_json:
         print_json(deployed.as_json())
     else:

@@ -41,7 +41,6 @@ from shiftora.workflows.send.safe_batch import SafeChoices
     help="For the Safe's hash of a batch. [default: Safe's own MultiSendCallOnly]",
 )
 @options.rpc_option
-@click.option("--deployment", hidden=True, expose_value=False)
 @click.option("--json", "as_json", is_flag=True, help="Print it even if --out is given.")
 def export(
     sources: tuple[Path, ...],

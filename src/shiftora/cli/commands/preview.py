@@ -8,14 +8,15 @@ from typing import Any
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.views.deploy import show_preview
 from shiftora.cli.views.markdown import markdown_of
+from shiftora.cli.views.plan import show_plan
 from shiftora.cli.views.terminal import json_option, out, print_json, say
 from shiftora.errors import BadInput
 from shiftora.evidence.document import read_json
 from shiftora.rpc.fees import FeeChoice
 from shiftora.workflows import previewing
 from shiftora.workflows.predict.cautions import cautions_of
+from shiftora.workflows.predict.prediction import Choices
 from shiftora.workflows.store.documents import reserve_markdown, save_markdown
 
 
@@ -105,7 +106,8 @@ def preview(
     and a key of its own. With --deployment, the release adds to that manifest.
 
     Otherwise each CONTRACT is deployed: a packaged name, a .vy file, or the name of one under
-    contracts/. With none, it previews both games. With no node, it previews for an ephemeral chain.
+    contracts/. With none, it previews the packaged ones.
+    With no node, it previews for an ephemeral chain.
     """
     if sum((command is not None, listed is not None, bool(contracts or arguments or salt))) > 1:
         raise BadInput(
@@ -114,7 +116,9 @@ def preview(
     if markdown:
         reserve_markdown(markdown)
     warnings: list[str] = []
-    job = previewing.PreviewJob(rpc, sender, manifest, path, fees, vary, warnings.append)
+    job = previewing.PreviewJob(
+        rpc, sender, manifest, path, Choices(fees, warnings.append, vary=vary)
+    )
     if command is not None:
         made = job.of_script(command, timeout)
     else:
@@ -123,10 +127,9 @@ def preview(
     if markdown:
         save_markdown(markdown_of(release), markdown)
     if as_json:
-        print_json(release.preview.as_json())
+        print_json(release.plan.as_json())
     else:
-        show_preview(out, release, made.host)
-    shown = release.preview.is_scripted and not as_json
-    for warning in warnings + ([] if shown else cautions_of(release)):
+        show_plan(out, release, made.host)
+    for warning in warnings + (cautions_of(release) if as_json else []):
         say(f"Warning: {warning}")
     say(f"Saved {saved}. To deploy it: shiftora deploy {saved} --authorize DIGEST")

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from shiftora.cli.options import network as options
 from shiftora.cli.options.writing import Dialogue, signed_option
-from shiftora.cli.views.review import fee_cap
+from shiftora.cli.views.outline import fee_cap
 from shiftora.cli.views.terminal import err, facts, json_option, plain, print_json, say
 from shiftora.evidence.cost import ether
 from shiftora.rpc.fees import FeeChoice
@@ -25,7 +25,6 @@ def _command(name: str, help_: str) -> click.Command:
 
     @click.command(name, help=help_)
     @options.rpc_option
-    @click.option("--deployment", hidden=True, expose_value=False)
     @options.wallet_options
     @options.sender_option("With no signer, only print the unsigned replacement for this wallet.")
     @signed_option

@@ -10,8 +10,10 @@ from shiftora.cli.views.terminal import json_option, say
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.connect import find_node
+from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.send.runner import Runner
-from shiftora.workflows.send.write import open_review, reserve_record
+from shiftora.workflows.send.write import reserve_record
+from shiftora.workflows.store.contracts import Contracts
 from shiftora.workflows.wallets import Wallet
 
 
@@ -37,7 +39,7 @@ def submit(
     as_json: bool,
 ) -> None:
     """Recheck, sign, send and verify a saved review, before it expires."""
-    reviewed = open_review(source, manifest)
+    reviewed = open_file(source, "review", Contracts.load(manifest))
     reserve_record(path)
     node = find_node(rpc)
     signer = wallet.signatory(node, reviewed.plan.sender, signed, "the reviewed wallet")

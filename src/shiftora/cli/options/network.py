@@ -41,7 +41,7 @@ vary_option = click.option(
     help="A field that cannot be predicted, and so is not compared. It may be repeated.",
 )
 markdown_option = click.option(
-    "--markdown", type=PATH, metavar="FILE", help="Also write the preview for a pull request."
+    "--markdown", type=PATH, metavar="FILE", help="Also write it for a pull request."
 )
 yes_option = click.option("--yes", is_flag=True, help="Approve the review without being asked.")
 

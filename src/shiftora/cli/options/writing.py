@@ -9,8 +9,9 @@ import click
 from rich.console import Console
 
 from shiftora.cli.options import network as options
+from shiftora.cli.views.markdown import markdown_of
 from shiftora.cli.views.outcome import report
-from shiftora.cli.views.review import show_review
+from shiftora.cli.views.plan import show_plan
 from shiftora.cli.views.terminal import (
     confirm,
     err,
@@ -21,16 +22,19 @@ from shiftora.cli.views.terminal import (
     scan_progress,
 )
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.review import LIFETIME, MAX_LIFETIME
+from shiftora.evidence.plan import LIFETIME, MAX_LIFETIME
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.connect import connect
 from shiftora.workflows.deployment import Deployment
+from shiftora.workflows.predict.prediction import Choices
+from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.request import Request
-from shiftora.workflows.predict.review import ReviewChoices, Reviewed
+from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.runner import Runner
-from shiftora.workflows.send.write import Writer, reserve_record, save_review
+from shiftora.workflows.send.write import Writer, reserve_record
+from shiftora.workflows.store import documents
 from shiftora.workflows.wallets import Wallet
 
 UNSENT = {"verdict": None, "transaction_hash": None, "sent": False, "resumed": False}
@@ -56,8 +60,8 @@ class Dialogue:
         return err if self.as_json else out
 
     def writer(self, runner: Runner, fees: FeeChoice) -> Writer:
-        def approve(reviewed: Reviewed, warnings: list[str]) -> None:
-            show_review(self.console, reviewed, runner.node.host, warnings)
+        def approve(reviewed: Proposal, warnings: list[str]) -> None:
+            show_plan(self.console, reviewed, runner.node.host, warnings)
             self.ask()
 
         return Writer(runner, approve, self._deliver, fees, self.path)
@@ -88,6 +92,7 @@ class WriteFlags:
     wallet: Wallet
     sender: str | None
     valid_for: int | None
+    markdown: Path | None
     fees: FeeChoice
     wait: Wait
     dialogue: Dialogue
@@ -106,10 +111,9 @@ class WriteFlags:
         if self.sender and path and self.only_reviews:
             self._save(self.sender, request, path)
             return
-        if self.valid_for:
-            raise BadInput(
-                "--valid-for is for a saved review: pass --sender and --out, and no signer"
-            )
+        if self.valid_for or self.markdown:
+            flag = "--valid-for" if self.valid_for else "--markdown"
+            raise BadInput(f"{flag} is for a saved review: pass --sender and --out, and no signer")
         reserve_record(path)
         deployment = self.deployment
         # The password comes first, so that typing it takes none of a review's time.
@@ -119,15 +123,17 @@ class WriteFlags:
         click.get_current_context().exit(outcome.exit_status)
 
     def _save(self, account: str, request: Request, path: Path) -> None:
-        choices = ReviewChoices(
-            self.fees, self.valid_for or LIFETIME, lambda it: say(f"Warning: {it}")
-        )
-        reviewed = save_review(self.deployment, account, request, choices, path)
+        documents.reserve("review", path)
+        choices = Choices(self.fees, lambda it: say(f"Warning: {it}"), self.valid_for)
+        reviewed = review(self.deployment, account, request, choices)
+        documents.save(reviewed.plan, path)
+        if self.markdown:
+            documents.save_markdown(markdown_of(reviewed), self.markdown)
         if self.dialogue.as_json:
-            stored = {"review": reviewed.review.as_json()}
-            print_json(UNSENT | stored | {"predicted_by": reviewed.review.predicted_by})
+            stored = {"review": reviewed.plan.as_json()}
+            print_json(UNSENT | stored | {"predicted_by": reviewed.plan.steps[0].predicted_by})
         else:
-            show_review(out, reviewed, self.deployment.node.host)
+            show_plan(out, reviewed, self.deployment.node.host)
         say(f"Nothing was sent. To send it: shiftora submit {path}")
 
 
@@ -145,13 +151,14 @@ def write_options(command: options.Command) -> options.Command:
         metavar="SECONDS",
         help=f"How long a saved review lasts, up to a week. [default: {LIFETIME}]",
     )
+    @options.markdown_option
     @options.yes_option
     @options.fee_options
     @options.wait_options(Wait.timeout, sends=True)
     @json_option
     @functools.wraps(command)
     def run(yes: bool, path: Path | None, as_json: bool, **rest: Any) -> None:
-        names = ("rpc", "manifest", "wallet", "sender", "valid_for", "fees", "wait")
+        names = ("rpc", "manifest", "wallet", "sender", "valid_for", "markdown", "fees", "wait")
         given = {name: rest.pop(name) for name in names}
         with scan_progress():
             command(WriteFlags(**given, dialogue=Dialogue(yes, path, as_json)), **rest)

@@ -52,7 +52,7 @@ def summary_line(path: Path | str, outcome: Report) -> Text:
         more = f" and {plural(len(outcome.writes) - 1, 'more write')}" * (len(outcome.writes) > 1)
         who = f"{first.account} at {first.contract}, chain {outcome.plan.chain_id}"
         said = f"{first.action}{more}, by {who}"
-        said += f" (varied: {', '.join(varied)})" if (varied := outcome.plan.varied) else ""
+        said += f" (varied: {', '.join(varied)})" if (varied := outcome.varied) else ""
     if unchecked := outcome.reasons("not checked"):
         said += f" (not checked: {', '.join(unchecked)})"
     return verdict_line(outcome.finding.verdict, f"{path}: {said}")

@@ -1,18 +1,19 @@
 """The judge: from a plan and facts to a verdict and its checks. It does no I/O.
 
-`receipt.py` compares what the transaction did with the plan. The other modules make the checks
-that say whether the plan, and the chain that the facts come from, deserve to be believed.
+`receipt.py` holds what the transaction did to the plan. The other modules make the checks that
+say whether the plan, and the chain that the facts come from, deserve to be believed.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shiftora.evidence.checks import Checks, Finding, Report, gravest, not_checked
+from shiftora.evidence.checks import Checks, Finding, Report, Verdict, gravest, not_checked
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.facts import Facts
-from shiftora.evidence.judge import contracts, games, names
+from shiftora.evidence.judge import contracts, names
 from shiftora.evidence.judge.execution import delegates_of
-from shiftora.evidence.judge.games import JudgedWrite
-from shiftora.evidence.judge.receipt import REVERTED, compare
+from shiftora.evidence.judge.moves import JudgedWrite, each_move
+from shiftora.evidence.judge.receipt import REVERTED, finding_on, reviewed_later
 from shiftora.evidence.plan import Plan
 
 _UNPREDICTED = not_checked("nothing predicted this transaction; --against takes its review")
@@ -23,14 +24,14 @@ class Judgement(Report):
     writes: Sequence[JudgedWrite] = ()
 
 
-def judge(plan: Plan, facts: Facts) -> Judgement:
-    finding = compare(plan, facts.mined, facts.took_nonce, facts.games)
-    writes = games.listed(plan, facts, finding.verdict)
-    checks = _checks(plan, facts, finding)
+def judge(plan: Plan, facts: Facts, directory: Directory) -> Judgement:
+    finding = finding_on(plan, facts.mined, facts.took_nonce, directory, facts.refusal)
+    writes = _writes(plan, facts, directory, finding.verdict)
+    checks = _checks(plan, facts, directory, finding)
     origin = checks.get("origin")
     if finding.verdict == "diverged" and origin and origin.status == "failed":
         finding = Finding("diverged", f"{origin.reason}; {finding.reason}")  # the cause comes first
-    judgement = Judgement(_with_context(finding, plan, facts), writes).checked(checks)
+    judgement = Judgement(_with_context(finding, facts), writes).checked(checks)
     verdict = judgement.finding.verdict
     if judgement.failure or verdict in ("pending", "reorged"):
         # No write is shown as matched on evidence that is itself in doubt.
@@ -38,7 +39,16 @@ def judge(plan: Plan, facts: Facts) -> Judgement:
     return Judgement(judgement.finding, writes, checks=checks)
 
 
-def _with_context(finding: Finding, plan: Plan, facts: Facts) -> Finding:
+def _writes(plan: Plan, facts: Facts, directory: Directory, verdict: Verdict) -> list[JudgedWrite]:
+    if plan.only_moves and not reviewed_later(plan, facts.mined):
+        return each_move(plan, facts.mined.receipt.logs, directory, verdict)
+    return [
+        JudgedWrite(step.contract, plan.account_of(step), directory.title(step), verdict)
+        for step in plan.steps
+    ]
+
+
+def _with_context(finding: Finding, facts: Facts) -> Finding:
     """Whatever a receipt says, it is no verdict unless the chain holds its block."""
     status = facts.status
     if status.finding:
@@ -47,13 +57,15 @@ def _with_context(finding: Finding, plan: Plan, facts: Facts) -> Finding:
         return Finding("diverged", status.canonical.reason)
     if facts.cause and (finding == REVERTED or finding.verdict == "diverged"):
         return finding._replace(reason=f"{finding.reason}; {facts.cause}")
-    rules = [step.expected.rules for step in plan.steps[:1] if step.expected.rules]
-    if finding.verdict == "matched" and rules and rules[0].status == "not checked":
-        return finding._replace(reason=f"{finding.reason}, but no known rules stand behind that")
+    rules = facts.by_rules.get("rules")
+    if finding.verdict == "matched" and rules and rules.status == "not checked":
+        return finding._replace(
+            reason=f"{finding.reason}, but no known rules stand behind all of it"
+        )
     return finding
 
 
-def _checks(plan: Plan, facts: Facts, finding: Finding) -> Checks:
+def _checks(plan: Plan, facts: Facts, directory: Directory, finding: Finding) -> Checks:
     delegates = [contracts.multi_send(each, facts) for each in delegates_of(plan, facts.mined)]
     happened = finding.verdict in ("matched", "diverged")
     found = {  # in the order in which they are shown; None is a check that does not apply
@@ -68,9 +80,10 @@ def _checks(plan: Plan, facts: Facts, finding: Finding) -> Checks:
     }
     if not facts.rechecked:
         found |= {
-            "rules": games.rules(plan, facts, finding) if plan.steps else _UNPREDICTED,
+            "rules": facts.by_rules.get("rules") if plan.steps else _UNPREDICTED,
             "deployment": names.deployment(plan, facts, created=happened),
-            "before": None if finding.verdict == "replaced" else games.before(plan, facts),
+            "before": None if finding.verdict == "replaced" else facts.by_rules.get("before"),
         }
-    found |= contracts.code_and_origin(plan, facts, created=finding.verdict == "matched")
+    created = finding.verdict == "matched"
+    found |= contracts.code_and_origin(plan, facts, directory, created)
     return {name: check for name, check in found.items() if check}

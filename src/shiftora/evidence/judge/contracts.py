@@ -10,31 +10,33 @@ from eth_utils.hexadecimal import decode_hex
 
 from shiftora.builds.build import Build
 from shiftora.builds.registry import current_builds
+from shiftora.errors import Refused
 from shiftora.evidence.checks import PASSED, Check, Checks, failed, merged, not_checked
 from shiftora.evidence.creation import create2_address
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
+from shiftora.evidence.effects import NewContract
 from shiftora.evidence.facts import ContractOnChain, Facts, KnownContract, Mined, Origin
 from shiftora.evidence.judge.execution import execution_of
-from shiftora.evidence.plan import Callee, Plan
+from shiftora.evidence.plan import Plan
 from shiftora.evidence.safe import is_multi_send, is_official
-from shiftora.evidence.steps import NewContract
 
 _INTEGRITY_HASH = re.compile(rb"(?<=^\x85\x58\x20).{32}", re.DOTALL)
 """Vyper's metadata is a CBOR list that opens with a hash of the sources, comments included."""
 _OTHER_CODE = not_checked("the code is not the build's")
 
 
-def code_and_origin(plan: Plan, facts: Facts, created: bool) -> Checks:
+def code_and_origin(plan: Plan, facts: Facts, directory: Directory, created: bool) -> Checks:
     """For each contract that the plan calls and, if they were `created`, each that it creates."""
     each = []
     for planned in plan.steps:
-        if (callee := planned.expected.callee) and not facts.rechecked:
-            if callee.address in facts.known:
-                each.append(_called(callee.address, facts))
-            elif callee.runtime_hash:
-                each.append({"code": _called_by_address(callee, facts)})
-        if created:
-            each += [_created(new, plan, facts) for new in planned.expected.creates]
+        if planned.to and not (planned.is_creation or facts.rechecked):
+            if planned.to in facts.known:
+                each.append(_called(planned.to, facts))
+            elif planned.runtime_hash:
+                each.append({"code": _called_by_address(planned.to, planned.runtime_hash, facts)})
+        for new in planned.creates if created else ():
+            each.append(_created(new, directory.name(new.address), plan, facts))
     return merged(each)
 
 
@@ -64,24 +66,24 @@ def _called(address: str, facts: Facts) -> Checks:
     return checks
 
 
-def _called_by_address(callee: Callee, facts: Facts) -> Check:
+def _called_by_address(address: str, runtime_hash: str, facts: Facts) -> Check:
     """With no build, all that can be shown is that the code is still what was reviewed."""
-    if (found := facts.contracts.get(callee.address)) is None:
+    if (found := facts.contracts.get(address)) is None:
         return not_checked(facts.missing)
-    if hash_of(found.code) == callee.runtime_hash:
+    if hash_of(found.code) == runtime_hash:
         return PASSED
-    return failed(f"the code at {callee.address} is not the code that was reviewed")
+    return failed(f"the code at {address} is not the code that was reviewed")
 
 
-def _created(new: NewContract, plan: Plan, facts: Facts) -> Checks:
+def _created(new: NewContract, name: str, plan: Plan, facts: Facts) -> Checks:
     if (found := facts.contracts.get(new.address)) is None:
         return dict.fromkeys(("code", "origin"), not_checked(facts.missing))
-    return {"code": check_new_code(new, found), "origin": _made_here(new, plan, facts)}
+    return {"code": check_new_code(new, name, found), "origin": _made_here(new, name, plan, facts)}
 
 
-def check_new_code(new: NewContract, found: ContractOnChain) -> Check:
+def check_new_code(new: NewContract, name: str, found: ContractOnChain) -> Check:
     if not new.has_code(found.code):
-        return failed(code_fault(new.name, new.code_hash, new.address, found.code))
+        return failed(code_fault(name, new.code_hash, new.address, found.code))
     return failed(found.fault) if found.fault else PASSED
 
 
@@ -92,7 +94,7 @@ def shows_its_creations(plan: Plan, mined: Mined) -> bool:
     return not execution.fault and all(each.step in calls for each in plan.steps)
 
 
-def _made_here(new: NewContract, plan: Plan, facts: Facts) -> Check:
+def _made_here(new: NewContract, name: str, plan: Plan, facts: Facts) -> Check:
     """A smart account can succeed even though the creation inside it failed."""
     if shows_its_creations(plan, facts.mined):
         return PASSED
@@ -101,7 +103,7 @@ def _made_here(new: NewContract, plan: Plan, facts: Facts) -> Check:
         return not_checked(f"the node does not show what created {new.address}")
     if origin.transaction.hash == facts.mined.transaction.hash:
         return PASSED
-    return failed(f"{new.name} was created by another transaction, {origin.transaction.hash}")
+    return failed(f"{name} was created by another transaction, {origin.transaction.hash}")
 
 
 def check_contract(known: KnownContract, found: ContractOnChain) -> Checks:
@@ -125,6 +127,11 @@ def impostor(known: KnownContract) -> str | None:
         return None
     named = known.name in current_builds()
     return not_packaged("the manifest", known.runtime_hash, known.name) if named else None
+
+
+def require_code(name: str, runtime_hash: str, address: str, code: bytes) -> None:
+    if hash_of(code) != runtime_hash:
+        raise Refused(code_fault(name, runtime_hash, address, code))
 
 
 def code_fault(name: str, runtime_hash: str, address: str, code: bytes) -> str:

@@ -39,18 +39,15 @@ def execution_of(plan: Plan, mined: Mined) -> Execution:
     hashes = tuple(_hash_in(logs[end]) for end in ends)
     if carried := safe.relayed(transaction.data, safe.domain_hash(plan.chain_id, account), hashes):
         # The logs of a relayer that the plan involves cannot be told from those of the calls.
-        involved = {step.step.to for step in plan.steps}
-        involved |= {each.log.address for step in plan.steps for each in step.expected.logs or ()}
+        involved = {address for step in plan.steps for address in (step.to, *step.addresses)}
         relayer = None if transaction.to in involved else transaction.to
         return _by_safe(account, carried, logs, ends, relayer)
     return _unclear(logs, "the transaction does not show which calls the Safe made")
 
 
 def delegates_of(plan: Plan, mined: Mined) -> Sequence[str]:
-    """Those on whose code the verdict rests. It rests on none if only a game's events count."""
-    return (
-        execution_of(plan, mined).delegates if plan.approved or not plan.only_events_count else ()
-    )
+    """Those on whose code the verdict rests. It rests on none if only moves' events count."""
+    return execution_of(plan, mined).delegates if plan.approved or not plan.only_moves else ()
 
 
 def calls_inside(transaction: Transaction) -> Sequence[Step]:

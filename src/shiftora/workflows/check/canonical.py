@@ -11,7 +11,7 @@ from shiftora.evidence.record import Record
 from shiftora.rpc import calls
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.earlier import PrunedHistory
+from shiftora.workflows.check.blocks import PrunedHistory
 
 T = TypeVar("T")
 

@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput
-from shiftora.evidence.manifest import Manifest
-from shiftora.evidence.preview import Preview
-from shiftora.evidence.record import Record
-from shiftora.evidence.review import AnyReview, Review, review_from_json
+from shiftora.evidence.document import kind_of
+from shiftora.evidence.plan import Plan
 from shiftora.workflows.store import documents
 
 
@@ -45,27 +43,21 @@ def targets_in(what: Path | str) -> list[Target]:
     return sorted(found)
 
 
-def read_verifiable(path: Path, named: bool) -> Record | Manifest | Preview:
+def read_verifiable(path: Path, named: bool) -> dict[str, Any]:
+    """The fields of a record, a manifest or a preview; or of a review, if it was `named`."""
     if not (named or path.is_file()):  # reading a pipe could wait for ever
         raise BadInput(f"cannot read {path}: it is not a regular file")
     fields = documents.read_fields(path)
+    if kind_of(fields) in ("record", "manifest", "preview", *["review"] * named):
+        return fields
     with documents.naming(path):
-        for kind in (Record, Manifest, Preview):
-            if kind.is_kind_of(fields):
-                return kind.from_json(fields)
         raise _other_kind(fields)
-
-
-def read_approved(path: Path) -> AnyReview | Preview:
-    fields = documents.read_fields(path)
-    with documents.naming(path):
-        return Preview.from_json(fields) if Preview.is_kind_of(fields) else review_from_json(fields)
 
 
 def _other_kind(fields: dict[str, Any]) -> BadInput:
     """A document whose "format" was damaged or changed must not pass for a bystander."""
-    if Review.is_kind_of(fields):
-        review_from_json(fields)
+    if kind_of(fields) == "review":
+        documents.opened(Plan, fields, kind="review")
         return NothingToVerify(
             "it is a review; `verify TX_HASH --against` checks one that was sent"
         )

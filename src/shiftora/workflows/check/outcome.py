@@ -1,22 +1,22 @@
 """An outcome: the judge's answer about a transaction, with its plan and its record."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.chain_logs import chains_own
 from shiftora.evidence.checks import PASSED, Report
+from shiftora.evidence.directory import NODES_WORD, Directory, Event
+from shiftora.evidence.effects import BlockTime
 from shiftora.evidence.facts import Log, Mined
-from shiftora.evidence.judge.differences import Difference, alterations
+from shiftora.evidence.judge.differences import Alteration, alterations
 from shiftora.evidence.judge.execution import calls_inside, execution_of
-from shiftora.evidence.judge.games import JudgedWrite
-from shiftora.evidence.plan import BlockTime, Event, Plan, PlannedStep, Step
+from shiftora.evidence.judge.moves import JudgedWrite
+from shiftora.evidence.plan import Plan, PlannedStep, Step
 from shiftora.evidence.record import Record
-from shiftora.workflows.predict.steps import read_by_build, title_by_build
 from shiftora.workflows.store import documents
-from shiftora.workflows.store.contracts import Contracts
 
 ReadLog = tuple[Log, Event]
 
@@ -25,14 +25,14 @@ ReadLog = tuple[Log, Event]
 class Outcome(Report):
     transaction_hash: str
     plan: Plan
+    directory: Directory
     mined: Mined | None = None
-    record: Record | None = None
     writes: Sequence[JudgedWrite] = ()
-    contracts: Contracts = field(default_factory=Contracts)
     confirmations: int | None = None
     """None when the block is not known to be canonical."""
     board_changed: bool | None = None
     """Whether the board has changed since the transaction; None when that is not known."""
+    record: Record | None = None
     saved_at: Path | None = None
     sent: bool | None = None
     """Whether a transaction for this request has reached a node. None if it is only verified."""
@@ -53,25 +53,27 @@ class Outcome(Report):
         """What the answer is about: the first step, or else the transaction's own call."""
         verdict = self.finding.verdict
         if first := self.first:
-            return JudgedWrite(first.contract, first.account, first.expected.title, verdict)
+            return JudgedWrite(
+                first.contract, self.plan.sender, self.directory.title(first), verdict
+            )
         if self.mined is None:
             return None
         _, sent, receipt = self.mined
         if calls := calls_inside(sent):
-            action = "; ".join(title_by_build(call, self.contracts) for call in calls)
+            action = "; ".join(map(self.directory.describe, calls))
             return JudgedWrite(calls[0].to, str(sent.to), action, verdict)
-        action = title_by_build(Step(sent.to, sent.value, sent.data), self.contracts)
+        action = self.directory.describe(Step(sent.to, sent.value, sent.data))
         return JudgedWrite(sent.to or receipt.contract_address, str(sent.sender), action, verdict)
 
     @property
     def predicted_events(self) -> list[ReadLog]:
         """Once it is mined, a field that follows the block has the value that it should have."""
-        steps = self.plan.steps[:1] if self.plan.only_events_count else self.plan.steps
+        steps = self.plan.steps[:1] if self.plan.only_moves else self.plan.steps
         when = self.mined and BlockTime(self.mined.header.timestamp, self.mined.header.number)
         return [
-            (log, step.expected.read(log))
+            (log, self.directory.event(log))
             for step in steps
-            for predicted in step.expected.logs or ()
+            for predicted in step.events or ()
             for log in [predicted.in_block(when) if when else predicted.log]
         ]
 
@@ -80,14 +82,19 @@ class Outcome(Report):
         """Those that the plan is about."""
         if self.mined is None:
             return []
-        logs, first = self.mined.receipt.logs, self.first
-        if first is None:
-            own = (log for log in logs if not chains_own(log, self.plan.chain_id))
-            return [(log, read_by_build(log, self.contracts)) for log in own]
-        if self.plan.only_events_count:
-            wallet = first.step.to, first.account
-            return [(g, first.expected.read(g)) for g in logs if (g.address, g.account) == wallet]
-        return [(log, self._read(log)) for log in execution_of(self.plan, self.mined).logs]
+        logs: Sequence[Log] = self.mined.receipt.logs
+        if self.first is None:
+            logs = [log for log in logs if not chains_own(log, self.plan.chain_id)]
+        elif self.plan.only_moves:
+            wallet = self.first.to, self.plan.sender
+            logs = [log for log in logs if (log.address, log.account) == wallet]
+        else:
+            logs = execution_of(self.plan, self.mined).logs
+        return [(log, self.directory.event(log)) for log in logs]
+
+    @property
+    def varied(self) -> list[str]:
+        return self.directory.varied(self.plan.steps)
 
     @property
     def chain_events(self) -> list[ReadLog]:
@@ -95,10 +102,10 @@ class Outcome(Report):
         return [(log, event) for log in logs if (event := chains_own(log, self.plan.chain_id))]
 
     @property
-    def differences(self) -> list[Difference]:
+    def differences(self) -> list[Alteration]:
         if self.first is None or self.mined is None or self._by_safe:
             return []  # a Safe's transaction is its executor's, whose fees and nonce are their own
-        return alterations(self.first, self.mined.transaction)
+        return alterations(self.plan, self.mined.transaction)
 
     @property
     def value(self) -> int | None:
@@ -114,9 +121,9 @@ class Outcome(Report):
     @property
     def seconds_late(self) -> int | None:
         """How long after a review expired its block was made; None if there is no review."""
-        expiries = [s.terms.expires_at for s in self.plan.steps if s.terms and s.terms.expires_at]
-        late = self.mined and expiries and self.mined.header.timestamp - min(expiries)
-        return max(late, 0) if isinstance(late, int) else None
+        if self.mined is None or self.plan.expires_at is None:
+            return None
+        return max(self.mined.header.timestamp - self.plan.expires_at, 0)
 
     def saved(self, path: Path | None, say: Callable[[str], None]) -> Self:
         """With its record saved at `path`. No trouble with the file hides the verdict."""
@@ -134,7 +141,7 @@ class Outcome(Report):
         return replace(self, saved_at=path)
 
     def as_json(self) -> dict[str, Any]:
-        expected, subject, mined = self.first and self.first.expected, self.subject, self.mined
+        first, subject, mined = self.first, self.subject, self.mined
         predicted = list(map(event_json, self.predicted_events))
         late, proven = self.seconds_late, self.checks.get("inclusion") == PASSED
         return super().as_json() | {
@@ -142,8 +149,8 @@ class Outcome(Report):
             "contract": subject and subject.contract,
             "account": subject and subject.account,
             "action": subject and subject.action,
-            "predicted_by": expected and expected.predicted_by,
-            "caveat": expected and expected.caveat,
+            "predicted_by": first and first.predicted_by,
+            "caveat": NODES_WORD if first and first.predicted_by == "simulation" else None,
             "transaction_hash": self.transaction_hash,
             **({} if self.sent is None else {"sent": self.sent, "resumed": self.resumed}),
             "replaces": self.record and self.record.replaces,
@@ -152,22 +159,18 @@ class Outcome(Report):
             "value": mined and str(self.value),
             "confirmations": self.confirmations,
             "inclusion": self.record and ("proven" if proven else "not proven"),
-            "predicted_event": predicted[0] if predicted and self.plan.only_events_count else None,
+            "predicted_event": predicted[0] if predicted and self.plan.only_moves else None,
             "predicted_events": predicted,
-            "predicted_result": expected and expected.result,
+            "predicted_result": first and self.directory.result(first),
             "actual_events": list(map(event_json, self.actual_events)),
             "chain_events": list(map(event_json, self.chain_events)),
-            "varied": self.plan.varied,
+            "varied": self.varied,
             "writes": [write._asdict() for write in self.writes],
             "differences": [each._asdict() for each in self.differences],
             "late": None if late is None else late > 0,
             "board_changed": self.board_changed,
             "record": self.saved_at and str(self.saved_at),
         }
-
-    def _read(self, log: Log) -> Event:
-        events = [step.expected.read(log) for step in self.plan.steps]
-        return next((event for event in events if event.name), events[0])
 
 
 def event_json(read: ReadLog) -> dict[str, Any]:

@@ -5,16 +5,15 @@ from pathlib import Path
 
 from shiftora.errors import Refused
 from shiftora.evidence.document import hash_of
+from shiftora.evidence.effects import NewContract
 from shiftora.evidence.facts import ContractOnChain, Mined
 from shiftora.evidence.judge.contracts import check_new_code
 from shiftora.evidence.judge.execution import safes_in
 from shiftora.evidence.manifest import Deployed, Manifest, ReleaseLog, ViewAnswer
-from shiftora.evidence.steps import NewContract
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Node
-from shiftora.text import plural
 from shiftora.workflows.check.outcome import Outcome
-from shiftora.workflows.predict.release import AGAIN, Release
+from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.views import read_views
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import keep_build
@@ -28,79 +27,69 @@ class ReleaseFiles:
     def __init__(
         self,
         node: Node,
-        release: Release,
+        release: Proposal,
         out: Path | None,
         say: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.node, self.release, self.out, self.say = node, release, out, say
-        self.manifest = Manifest(
-            chain_id=release.preview.chain_id, contracts=release.preview.existing
-        )
+        self.manifest = Manifest(chain_id=release.plan.chain_id, contracts=release.plan.existing)
         self._stamp: tuple[int, int] | None = None
         if out:
-            documents.reserve(Manifest, out)
-        if out and release.preview.existing and not out.exists():
+            documents.reserve(Manifest.KIND, out)
+        if out and release.plan.existing and not out.exists():
             raise Refused(_not_the_extended(out))
         self._reload()
 
-    def has(self, index: int) -> bool:
-        if self.release.preview.is_scripted:
-            return index < len(self.transactions)
-        return self.release.label(index) in self.manifest.contracts
-
     @property
     def transactions(self) -> list[str]:
-        """One for each step of a script that is made."""
+        """One for each step that is entered, unless the release has a salt."""
         log = self.manifest.log_of(self.release.digest)
         return log.transactions if log else []
+
+    def has(self, index: int) -> bool:
+        if self.release.plan.salt:
+            return self.entry_of(index) is not None
+        return index < len(self.transactions)
+
+    def entry_of(self, index: int) -> Deployed | None:
+        """Of the first contract that a step creates, if the manifest has it."""
+        creates, directory = self.release.plan.steps[index].creates, self.release.directory
+        return self.manifest.contracts.get(directory.name(creates[0].address)) if creates else None
+
+    def lacks_record(self, hash_: str) -> bool:
+        return bool(self.out and not record_file(records_beside(self.out), hash_).exists())
 
     def enter(self, outcome: Outcome) -> None:
         """Add a matched transaction: its record first, so that the manifest never lacks one."""
         assert outcome.mined is not None
         entries, mined = {}, outcome.mined
-        for new in (new for step in outcome.plan.steps for new in step.expected.creates):
-            runtime_hash = new.code_hash
+        for new in (new for step in outcome.plan.steps for new in step.creates):
+            name, runtime_hash = self.release.directory.name(new.address), new.code_hash
             if new.unknown_bytes:
                 runtime_hash = hash_of(self.node.ask(calls.code(new.address, self.head(mined))))
-            entries[new.name] = self.release.entry(
-                new.name,
-                runtime_hash,
-                mined.header.number,
+            entries[name] = self.new_entry(
+                name,
+                runtime_hash=runtime_hash,
+                block=mined.header.number,
                 transaction_hash=mined.transaction.hash,
-                deployer=_deployer(self.release.preview.sender, mined),
+                deployer=_deployer(self.release.plan.sender, mined),
             )
         self.keep_record(outcome)
-        self.add(entries, outcome if self.release.preview.is_scripted else None)
+        self.add(entries, None if self.release.plan.salt else outcome)
 
-    def with_what_is_kept(self, refusal: Refused) -> Refused:
-        """A new preview of everything would deploy a second time what is there already."""
-        if (done := len(self.transactions)) and self.out and str(refusal).endswith(AGAIN):
-            return Refused(
-                f"{refusal} of the rest, with --deployment {self.out}: the first "
-                f"{plural(done, 'step')} of {len(self.release.steps)} are made, and must not be "
-                "made again. Run the rest of the script, or give `preview --transactions` what "
-                "`export` writes, less those steps",
-                **refusal.facts,
-            )
-        kept = [name for name in self.release.recipes if name in self.manifest.contracts]
-        if not (kept and self.out and str(refusal).endswith(AGAIN)):
-            return refusal
-        builds = (build for build in self.release.builds if build.name not in kept)
-        rest = " ".join(build.name if build.number else build.source_path for build in builds)
-        return Refused(
-            f"{refusal} of the rest (`shiftora preview {rest}`, with its flags as before) "
-            f"and deploy it with --out {self.out}, which keeps {', '.join(kept)}",
-            **refusal.facts,
-        )
+    def new_entry(self, name: str, **as_mined: str | int | None) -> Deployed:
+        previewed = self.release.contracts.named(name).entry
+        assert previewed is not None
+        return previewed.model_copy(update=as_mined)
 
-    def add(self, entries: dict[str, Deployed], of_script: Outcome | None = None) -> None:
+    def add(self, entries: dict[str, Deployed], logged: Outcome | None = None) -> None:
         self._reload()  # another deployment may have written to the path since
         recipes = self.release.recipes
         builds = {name: recipes[name].build for name in entries if name in recipes}
         if entries:
             self.manifest = self.manifest.adding(entries, [b.compiler for b in builds.values()])
-        if of_script:
-            self.manifest = self.manifest.logging(self._log_with(of_script))
+        if logged:
+            self.manifest = self.manifest.logging(self._log_with(logged))
         if self.out is None:
             return
         for name, build in builds.items():
@@ -120,8 +109,7 @@ class ReleaseFiles:
         """A record of the sender's own transaction is never replaced by one that anyone made."""
         if self.out and (record := outcome.record):
             path = record_file(records_beside(self.out), outcome.transaction_hash)
-            by_anyone = record.release and record.release.nonce is None
-            if not (by_anyone and path.exists()):
+            if record.plan.approved or not path.exists():
                 documents.save(record, path)
 
     def head(self, mined: Mined | None = None) -> int:
@@ -130,10 +118,10 @@ class ReleaseFiles:
     def _log_with(self, outcome: Outcome) -> ReleaseLog:
         release, made = self.release, [outcome.transaction_hash] * len(outcome.plan.steps)
         transactions = [*self.transactions, *made]
-        finished = outcome.mined if len(transactions) == len(release.steps) else None
+        finished = outcome.mined if len(transactions) == len(release.plan.steps) else None
         return ReleaseLog(
             preview_digest=release.digest,
-            steps=len(release.steps),
+            steps=len(release.plan.steps),
             transactions=transactions,
             views=self._views_at(finished.header.number) if finished and self.out else [],
         )
@@ -141,7 +129,7 @@ class ReleaseFiles:
     def _views_at(self, block: int) -> list[ViewAnswer]:
         """What was approved counts, so that an audit shows a change made during the release."""
         release, answers = self.release, []
-        exact = (change for change in release.preview.changes or () if not change.approximate)
+        exact = (change for change in release.plan.changes or () if not change.approximate)
         approved = {(change.contract, change.view): change.after for change in exact}
         read = read_views(self.node, release.views, block, self.manifest.contracts)
         for view, returned in zip(release.views, read, strict=True):
@@ -157,7 +145,7 @@ class ReleaseFiles:
 
     def _reload(self) -> None:
         """Take up the manifest at `out`, if this release may add to it."""
-        out, chain_id = self.out, self.release.preview.chain_id
+        out, chain_id = self.out, self.release.plan.chain_id
         if out is None or not out.exists() or documents.is_empty(out):
             return
         if self._stamp == (stamp := _stamp_of(out)):
@@ -168,7 +156,7 @@ class ReleaseFiles:
         if manifest.chain_id != chain_id or (why := next(filter(None, conflicts), "")):
             raise Refused(f"{out} is another deployment's manifest: {why}; choose another --out")
         listed = {name: manifest.contract(name) for name in manifest.contracts}
-        if any(listed.get(name) != at for name, at in self.release.preview.existing.items()):
+        if any(listed.get(name) != at for name, at in self.release.plan.existing.items()):
             raise Refused(_not_the_extended(out))
         log = manifest.log_of(self.release.digest)
         if log and not self.node.ask(calls.receipt(log.transactions[-1])):
@@ -180,11 +168,15 @@ class ReleaseFiles:
         code = self.node.ask(calls.code(deployed.address, head))
         if hash_of(code) != deployed.runtime_hash:
             return f"its {name} is not on this chain"
-        if not (creation := self.release.preview.contracts.get(name)):
+        if not (creation := self.release.plan.contracts.get(name)):
             return None
         if (creation.address, creation.build_hash) != (deployed.address, deployed.build_hash):
             return f"it has another {name}"
-        require_code(self.release.new_contract(name), code)
+        if creation.step is not None:
+            creates = self.release.plan.steps[creation.step].creates
+            require_new_code(
+                next(it for it in creates if it.address == creation.address), name, code
+            )
         # A development chain that was started again may hold the same code at the same address.
         if hash_ := deployed.transaction_hash:
             receipt = self.node.ask(calls.receipt(hash_))
@@ -209,6 +201,6 @@ def _deployer(sender: str, mined: Mined) -> str | None:
     return sender if sender in through else mined.transaction.sender
 
 
-def require_code(new: NewContract, code: bytes) -> None:
-    if (check := check_new_code(new, ContractOnChain(code))).status == "failed":
+def require_new_code(new: NewContract, name: str, code: bytes) -> None:
+    if (check := check_new_code(new, name, ContractOnChain(code))).status == "failed":
         raise Refused(check.reason)

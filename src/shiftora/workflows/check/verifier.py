@@ -5,26 +5,28 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, ShiftoraError
 from shiftora.evidence.checks import Report
+from shiftora.evidence.document import kind_of
 from shiftora.evidence.manifest import Manifest
-from shiftora.evidence.preview import Preview
+from shiftora.evidence.plan import Plan
 from shiftora.evidence.record import Record
 from shiftora.rpc import calls
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.elsewhere import enter_transactions
-from shiftora.workflows.check.files import NothingToVerify, Target, read_approved, read_verifiable
+from shiftora.workflows.check.files import NothingToVerify, Target, read_verifiable
 from shiftora.workflows.check.manifests import verify_manifest
 from shiftora.workflows.check.outcome import Outcome
-from shiftora.workflows.check.previews import verify_preview
+from shiftora.workflows.check.plans import verify_plan
+from shiftora.workflows.check.progress import Progress
 from shiftora.workflows.check.records import verify_record
+from shiftora.workflows.check.release_files import ReleaseFiles
 from shiftora.workflows.check.transactions import verify_against, verify_transaction
 from shiftora.workflows.connect import connect, find_node
-from shiftora.workflows.predict.figures import release_of
-from shiftora.workflows.predict.release import Release
+from shiftora.workflows.predict.opening import opened
+from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.contracts import Contracts
 from shiftora.workflows.store.records import default_manifest, manifest_beside
@@ -61,16 +63,19 @@ class Verifier:
         path = target.what
         if isinstance(path, str):
             return verify_transaction(self.node(), self._named_or_served, path, self.wait)
-        document = read_verifiable(path, target.named)
+        fields = read_verifiable(path, target.named)
         with documents.naming(path):
-            if isinstance(document, Manifest):
-                return verify_manifest(self.node(), Contracts(document, path), self.wait)
-            if isinstance(document, Preview):
-                return self._verify_preview(document, path)[0]
-            contracts = self._contracts_for(document.chain)
-            if document.release and not contracts.manifest:
+            if kind_of(fields) == "manifest":
+                contracts = Contracts(documents.opened(Manifest, fields, path), path)
+                return verify_manifest(self.node(), contracts, self.wait)
+            if kind_of(fields) != "record":
+                return self._verify_plan(fields, path)[0]
+            record = documents.opened(Record, fields, path)
+            chain_id = record.plan.chain_id
+            contracts = self._contracts_for(chain_id)
+            if record.plan.preview_digest and not contracts.manifest:
                 contracts = self._load(manifest_beside(path))
-            return verify_record(document, self._node_for(document.chain), self.wait, contracts)
+            return verify_record(record, self._node_for(chain_id), self.wait, contracts)
 
     def result_of(self, target: Target, strict: bool) -> Result:
         """One of many, so an error is a result like any other."""
@@ -83,16 +88,16 @@ class Verifier:
         return Result(target.what, 1 if complaint else report.exit_status, report, complaint)
 
     def verify_into_markdown(
-        self, path: Path, out: Path, render: Callable[[Release, Report], str]
+        self, path: Path, out: Path, render: Callable[[Proposal, Report], str]
     ) -> Report:
-        """A preview whose figures do not follow from its builds is not written out."""
+        """A plan whose figures do not follow from its builds is not written out."""
         documents.reserve_markdown(out)
-        if not isinstance(preview := read_verifiable(path, named=True), Preview):
-            raise BadInput(f"--markdown goes with a preview, and {path} is a {preview.KIND}")
+        if (kind := kind_of(fields := read_verifiable(path, True))) not in ("preview", "review"):
+            raise BadInput(f"--markdown goes with a preview or a review, and {path} is a {kind}")
         with documents.naming(path):
-            report, release = self._verify_preview(preview, path)
-        if release:
-            documents.save_markdown(render(release, report), out)
+            report, proposal = self._verify_plan(fields, path)
+        if proposal:
+            documents.save_markdown(render(proposal, report), out)
         return report
 
     def verify_one(self, target: Target, out: Path | None) -> Report:
@@ -104,23 +109,22 @@ class Verifier:
     ) -> tuple[Report, Path | None]:
         """Against reviews, `out` takes the record. Against a preview it takes the manifest, and
         is returned."""
-        approved = list(map(read_approved, sources))
-        if isinstance(preview := approved[0], Preview) and len(approved) == 1:
-            with documents.naming(sources[0]):
-                release = release_of(preview, sources[0])
-            out = out or (self.manifest if preview.existing else None)
-            manifest = enter_transactions(self.node(), release, hashes, self.wait, out)
-            contracts = Contracts(manifest, out or sources[0])
-            return verify_manifest(self.node(), contracts, self.wait), out
-        reviews = [each for each in approved if not isinstance(each, Preview)]
-        if len(reviews) < len(approved):
-            raise BadInput("--against takes one preview, or else reviews")
+        files = [(path, documents.read_fields(path)) for path in sources]
+        if any(kind_of(fields) == "preview" for _, fields in files):
+            if files[1:]:
+                raise BadInput("--against takes one preview, or else reviews")
+            return self._verify_release(hashes, *files[0], out)
         if hashes[1:]:
             raise BadInput("--against REVIEW goes with one target")
-        contracts = self._contracts_for(reviews[0].chain_id)
+        reviews = []
+        for path, fields in files:
+            with documents.naming(path):
+                reviews.append(documents.opened(Plan, fields, path, "review"))
+        plan = Plan.joined(reviews)
+        contracts = self._contracts_for(plan.chain_id)
 
         def verify() -> Report:
-            return verify_against(self.node(), contracts, hashes[0], reviews, self.wait)
+            return verify_against(self.node(), contracts, hashes[0], plan, self.wait)
 
         return self._saving(verify, out), None
 
@@ -130,18 +134,29 @@ class Verifier:
             raise self._reached.with_traceback(None)
         return self._reached[0]
 
-    def _verify_preview(self, preview: Preview, path: Path) -> tuple[Report, Release | None]:
-        """Only a manifest says which transactions a Safe made a script's steps in."""
-        manifest = self._contracts_for(preview.chain_id).manifest if preview.is_scripted else None
-        beside = path.with_name(default_manifest(preview.chain_id).name)
+    def _verify_release(
+        self, hashes: Sequence[str], path: Path, fields: dict[str, Any], out: Path | None
+    ) -> tuple[Report, Path | None]:
+        with documents.naming(path):
+            release = opened(fields, "preview", path)
+        out = out or (self.manifest if release.plan.existing else None)
+        files = ReleaseFiles(self.node(), release, out)
+        Progress(files, self.wait).finish_with(hashes)
+        return verify_manifest(self.node(), Contracts(files.manifest, out or path), self.wait), out
+
+    def _verify_plan(self, fields: dict[str, Any], path: Path) -> tuple[Report, Proposal | None]:
+        """Only a manifest says which transactions a Safe made a release's steps in."""
+        plan = documents.opened(Plan, fields, path, kind_of(fields))
+        contracts = self._contracts_for(plan.chain_id)
+        beside = path.with_name(default_manifest(plan.chain_id).name)
         with suppress(BadInput):
-            if preview.is_scripted and manifest is None and beside.is_file():
-                manifest = self._load(beside).manifest
-        return verify_preview(preview, path, self._node_for(preview.chain_id), manifest)
+            if plan.kind == "preview" and contracts.manifest is None and beside.is_file():
+                contracts = self._load(beside)
+        return verify_plan(plan, fields["digest"], path, self._node_for(plan.chain_id), contracts)
 
     def _saving(self, verify: Callable[[], Report], out: Path | None) -> Report:
         if out:
-            documents.reserve(Record, out)
+            documents.reserve(Record.KIND, out)
         report = verify()
         if isinstance(report, Outcome):
             return report.saved(out, self.say)

@@ -1,4 +1,4 @@
-"""What a reader of a preview must not miss."""
+"""What a reader of a plan must not miss."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,22 +9,26 @@ from shiftora.builds import registry
 from shiftora.builds.abi import AbiEntry
 from shiftora.evidence.cost import ether
 from shiftora.evidence.creation import FACTORY
+from shiftora.evidence.judge.names import UNCONFIRMED, check_labels_alone
 from shiftora.rpc import calls
 from shiftora.rpc.snapshot import Snapshot
-from shiftora.workflows.predict.release import Release
+from shiftora.workflows.predict.proposal import Proposal
 
 _BATCH = 15
 
 
-def cautions_of(release: Release) -> list[str]:
+def cautions_of(release: Proposal) -> list[str]:
+    if release.plan.kind == "review":
+        alone = None if release.contracts.manifest else check_labels_alone(release.plan)
+        return [UNCONFIRMED.reason] * (alone == UNCONFIRMED)
     found = [*_of_contracts(release), *_of_steps(release), *_of_the_factory(release)]
-    for name, wei in release.preview.outflows.items():
+    for name, wei in release.plan.outflows.items():
         found.append(f"{ether(wei)} leaves {name}")
     return list(dict.fromkeys(found))
 
 
-def _of_contracts(release: Release) -> Iterator[str]:
-    for name, creation in release.preview.contracts.items():
+def _of_contracts(release: Proposal) -> Iterator[str]:
+    for name, creation in release.plan.contracts.items():
         if name not in release.recipes:
             yield (
                 f"{name}, at {creation.address}, is unknown code: it matches no build under "
@@ -43,61 +47,53 @@ def _of_contracts(release: Release) -> Iterator[str]:
                 f"the runtime hash of {name} cannot be known beforehand, as its immutables "
                 "depend on when it is created; the rest of its code is checked"
             )
-        if creation.needs:
-            yield (
-                f"the constructor of {name} uses {' and '.join(creation.needs)}, so the node "
-                "cannot estimate it yet; its figures are from a simulation, and are checked "
-                "again just before it is signed"
-            )
 
 
-def _of_steps(release: Release) -> Iterator[str]:
-    names, unused = release.contracts.names, release.preview.unused_addresses
+def _of_steps(release: Proposal) -> Iterator[str]:
+    directory, unused = release.directory, release.plan.unused_addresses
     for index, planned in enumerate(release.plan.steps):
-        step, expected, which = planned.step, planned.expected, f"step {index + 1}"
-        if step.value:
-            to = str(planned.contract)
-            yield f"{ether(step.value)} leaves the sender in {which}, for {names.get(to, to)}"
-        if expected.callee and step.data and not expected.function:
-            yield f"{which} calls a function of {expected.callee.name} that no known build declares"
-        yield from (f"{which}: {warning}" for warning in expected.warnings)
+        which, name = f"step {index + 1}", directory.name(str(planned.contract))
+        if planned.value:
+            yield f"{ether(planned.value)} leaves the sender in {which}, for {name}"
+        if planned.data and not (planned.is_creation or directory.function(planned.step)):
+            yield f"{which} calls a function of {name} that no known build declares"
+        yield from (f"{which}: {warning}" for warning in directory.warnings(planned))
         for role, address in addresses_in(release, index):
             if address in unused:
                 yield f"{role} in {which} is {address}, which has no code and no history"
 
 
-def _of_the_factory(release: Release) -> Iterator[str]:
+def _of_the_factory(release: Proposal) -> Iterator[str]:
     """With a salt, a constructor's `msg.sender` is the factory, which cannot use what it gets."""
-    for change in release.preview.changes or ():
+    for change in release.plan.changes or ():
         if change.after == FACTORY:
             yield (
                 f"{change.contract}.{change.view} will be the CREATE2 factory, so nobody can act "
                 "as it; pass the owner to the constructor"
             )
     for planned in release.plan.steps:
-        for event in (planned.expected.read(each.log) for each in planned.expected.logs or ()):
+        for event in (release.directory.event(each.log) for each in planned.events or ()):
             for field in (name for name, value in event.fields.items() if value == FACTORY):
                 yield f"{event.name}.{field} of {event.emitter} is the CREATE2 factory, and not you"
-    if release.preview.salt and any(build.has_own_constructor for build in release.builds):
+    if release.plan.salt and any(build.has_own_constructor for build in release.builds_of()):
         yield (
             "with a salt, a constructor's msg.sender is the factory and not you, so any "
             "ownership or tokens that it gives to msg.sender are lost"
         )
 
 
-def addresses_in(release: Release, index: int) -> Iterator[tuple[str, str]]:
+def addresses_in(release: Proposal, index: int) -> Iterator[tuple[str, str]]:
     """The addresses that a step names, each with its role: the recipient, or an argument."""
     planned = release.plan.steps[index]
-    step, function = planned.step, planned.expected.function
-    if planned.expected.callee:
-        yield "the recipient", planned.expected.callee.address
+    if planned.to and not planned.is_creation:
+        yield "the recipient", planned.to
     entries: list[tuple[AbiEntry, Any]] = []
-    if function:
-        entries.append((function, function.shown(function.arguments(step.data) or ())))
-    for new in planned.expected.creates:
-        if new.name in release.recipes:
-            constructor = release.recipes[new.name].build.interface.constructor
-            entries.append((constructor, release.preview.contracts[new.name].arguments))
+    if function := release.directory.function(planned.step):
+        entries.append((function, function.shown(function.arguments(planned.data) or ())))
+    for name in (release.directory.name(new.address) for new in planned.creates):
+        if name in release.recipes:
+            constructor = release.recipes[name].build.interface.constructor
+            entries.append((constructor, release.plan.contracts[name].arguments))
     for entry, values in entries:
         for name, type_ in zip(entry.names, entry.types, strict=True):
             if "address" in type_:
@@ -112,9 +108,10 @@ def _addresses(value: Any) -> Iterator[str]:
         yield value
 
 
-def unused_addresses(snapshot: Snapshot, release: Release) -> list[str]:
+def unused_addresses(snapshot: Snapshot, release: Proposal) -> list[str]:
     """A mistyped address, or one from another chain, looks like this."""
-    named = (at for index in range(len(release.steps)) for _, at in addresses_in(release, index))
+    indexes = range(len(release.plan.steps))
+    named = (address for index in indexes for _, address in addresses_in(release, index))
     ours = {snapshot.account, *release.contracts.names}
     addresses, unused = [each for each in dict.fromkeys(named) if each not in ours], []
     reads, block = (calls.code, calls.nonce, calls.balance), snapshot.head.number

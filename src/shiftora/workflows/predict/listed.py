@@ -9,8 +9,7 @@ from shiftora.builds.abi import AbiFunction
 from shiftora.builds.arguments import parse_arguments, parse_value
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.facts import Json
-from shiftora.evidence.plan import Step
-from shiftora.workflows.predict.simulators.scenario import MAX_STEPS
+from shiftora.evidence.plan import MAX_STEPS, Step
 from shiftora.workflows.store import documents
 
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-"""Naming the contracts that a script creates, by matching their code with known builds."""
+"""Naming the contracts that a release creates, by matching their code with known builds."""
 
 import os
 import re
@@ -31,22 +31,27 @@ class Named(NamedTuple):
 
 
 def name_creations(
-    runs: Sequence[Run], contracts: Contracts, kept: Sequence[Build], warn: Callable[[str], None]
+    runs: Sequence[Run],
+    contracts: Contracts,
+    given: Mapping[str, Recipe],
+    kept: Sequence[Build],
+    warn: Callable[[str], None],
 ) -> dict[str, Named]:
-    """By address, in order. `kept` are earlier builds, which may spare a run of the compiler."""
+    """By address, in order. `given` are those that the user named, and `kept` are earlier builds,
+    which may spare a run of the compiler."""
     created = {at: (run.init_codes[at], code) for run in runs for at, code in run.created.items()}
     existing = {at: build for at in contracts.names if (build := contracts.build_at(at))}
     unedited = (build for build in kept if Path(build.source_path).is_file())
     builds = [*reversed(registry.packaged()), *existing.values()]
+    builds += [recipe.build for recipe in given.values()]
     builds += [build for build in unedited if not build.edited_under(Path())]
-    recipes = _recipes(created, builds, existing)
+    recipes = _recipes(created, builds, existing, given)
     if None in recipes.values():
-        recipes = _recipes(created, [*builds, *project_builds(warn)], existing)
-    taken, named = set(contracts.names.values()), {}
+        recipes = _recipes(created, [*builds, *project_builds(warn)], existing, given)
+    taken, named = {*contracts.names.values(), *(each.build.name for each in given.values())}, {}
     for address, recipe in recipes.items():
-        name = next(
-            each for each in _names(recipe.build.name if recipe else UNKNOWN) if each not in taken
-        )
+        names = _names(recipe.build.name if recipe else UNKNOWN)
+        name = next(each for each in names if address in given or each not in taken)
         taken.add(name)
         named[address] = Named(name, recipe)
     return named
@@ -61,11 +66,12 @@ def _recipes(
     created: Mapping[str, tuple[bytes, bytes]],
     builds: Sequence[Build],
     existing: Mapping[str, Build],
+    given: Mapping[str, Recipe],
 ) -> dict[str, Recipe | None]:
     found: dict[str, Recipe | None] = {}
     at_address, builds = dict(existing), list(builds)
     for address, (init_code, code) in created.items():
-        recipe = _instance(init_code, code, builds)
+        recipe = given.get(address) or _instance(init_code, code, builds)
         if recipe is None and (derived := _derived(init_code, code, builds, at_address)):
             recipe = Recipe(derived)
             builds.append(derived)
@@ -80,7 +86,7 @@ def _instance(init_code: bytes, code: bytes, builds: Sequence[Build]) -> Recipe 
         if init_code.startswith(build.init_code) and build.is_running(code):
             recipe = Recipe(build, init_code[len(build.init_code) :])
             with suppress(Refused):  # what follows the init code is not the constructor's arguments
-                recipe.figures()
+                recipe.figures(build.name)
                 return recipe
     return None
 

@@ -26,7 +26,7 @@ _OPCODES = {"london": [], "paris": [], "shanghai": ["PUSH0"]}
 
 
 def reads(builds: Sequence[Build], block: int) -> list[Call[Any]]:
-    """What `require_chain_allows` needs in its snapshot."""
+    """What `require_chain_allows` asks a snapshot."""
     probes = (calls.read(None, code, block).optional() for code in _probes(builds).values())
     return [calls.code(FACTORY, block), *probes]
 
@@ -34,7 +34,7 @@ def reads(builds: Sequence[Build], block: int) -> list[Call[Any]]:
 def require_chain_allows(
     snapshot: Snapshot, builds: Sequence[Build], steps: Sequence[Step]
 ) -> None:
-    factory, *answers = snapshot.answers
+    factory, *answers = snapshot.read(*reads(builds, snapshot.head.number))
     probes = zip(_probes(builds).items(), answers, strict=True)
     _require_opcodes(snapshot, dict(probe for probe, answer in probes if not answer))
     if any(step.to == FACTORY for step in steps) and factory != FACTORY_CODE:

@@ -29,7 +29,7 @@ def read(
     code = node.ask(calls.code(call.address, block))
     if not code and block < head:
         raise Refused(f"there was no code at {call.address} in block {block}")
-    require_callable(deployment.contracts, call, code)
+    require_callable(deployment.contracts, call.address, code)
     try:
         returned = node.ask(calls.read(call.address, call.calldata, block, sender))
     except NodeError as error:

@@ -9,8 +9,9 @@ from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.builds.build import Build
 from shiftora.errors import Refused
-from shiftora.evidence.creation import FACTORY, create2_address, created_address
-from shiftora.evidence.plan import Step
+from shiftora.evidence.creation import FACTORY
+from shiftora.evidence.effects import NewContract
+from shiftora.evidence.plan import Creation, PlannedStep, Step
 from shiftora.workflows.store.builds import build_hash_of
 
 
@@ -30,17 +31,7 @@ class Recipe:
     def step(self) -> Step:
         return Step(FACTORY if self.salt else None, 0, decode_hex(self.salt or "") + self.init_code)
 
-    def address(self, sender: str, nonce: int) -> str:
-        if self.salt:
-            return create2_address(decode_hex(self.salt), self.init_code)
-        return created_address(sender, nonce)
-
-    def arguments_as_integers(self) -> dict[str, Any]:
-        constructor = self.build.interface.constructor
-        values = eth_abi.abi.decode(constructor.types, self.arguments)
-        return constructor.shown(values, decimals=False)
-
-    def figures(self) -> dict[str, Any]:
+    def figures(self, name: str) -> dict[str, Any]:
         """The fields of its `Creation` that no chain has a say in."""
         build, constructor = self.build, self.build.interface.constructor
         try:
@@ -50,6 +41,7 @@ class Recipe:
         if values is None or constructor.encode(values) != self.arguments:
             raise Refused(f"the encoded arguments do not fit the constructor of {build.name}")
         return {
+            "build": None if build.name == name else build.name,
             "source_hash": build.source_hash,
             "init_code_hash": build.init_code_hash,
             "init_code_size": len(self.init_code),
@@ -58,3 +50,27 @@ class Recipe:
             "arguments": constructor.shown(values),
             "encoded_arguments": encode_hex(self.arguments),
         }
+
+    def adopted(self, name: str, address: str, runtime_hash: str | None) -> Creation:
+        """Of a salted contract that is at its address already, and so takes no step."""
+        known: dict[str, Any] = {
+            "step": None,
+            "nonce": None,
+            "salt": self.salt,
+            "runtime_hash": runtime_hash,
+        }
+        return Creation(**self.figures(name), **known, address=address)
+
+
+def creation_of(
+    new: NewContract, figures: dict[str, Any], index: int, planned: PlannedStep, nonce: int
+) -> Creation:
+    """All that a preview says of a contract that a step creates. `figures` are its code's."""
+    salt, own = planned.step.salt, {}
+    if new.address == planned.contract:
+        own = planned.model_dump(include={"gas", "gas_limit", "rollup_fees"})
+        own["salt"] = salt and encode_hex(salt)
+    runtime_hash = None if new.unknown_bytes else new.code_hash
+    return Creation(
+        **figures, **own, address=new.address, step=index, nonce=nonce, runtime_hash=runtime_hash
+    )

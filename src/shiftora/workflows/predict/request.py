@@ -1,6 +1,7 @@
-"""What a user asks to be written: a game's intent, or a call to any contract."""
+"""What a user asks to be written: a call to any contract, or whatever else comes to one step."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,26 +10,50 @@ from shiftora.builds.arguments import parse_address_text, parse_arguments
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.judge.contracts import impostor
-from shiftora.evidence.review import GameState
-from shiftora.games.game import Action, Intent, Standing
-from shiftora.workflows.deployment import Deployment, require_code
+from shiftora.evidence.judge.contracts import impostor, require_code
+from shiftora.evidence.plan import Label, Plan, Step
+from shiftora.rpc.snapshot import Snapshot
+from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.store.contracts import Contracts
 
 
+class Request(ABC):
+    vary: tuple[str, ...] = ()
+    """The fields of events that are not to be compared, as `Event.field`."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The same request has the same name, which is how a rerun finds its transaction."""
+
+    @abstractmethod
+    def address_in(self, deployment: Deployment) -> str:
+        """Of the contract that it writes to."""
+
+    @abstractmethod
+    def next_step(self, deployment: Deployment, snapshot: Snapshot) -> Step: ...
+
+    @property
+    def labels(self) -> Mapping[str, Label]:
+        """What the request itself says about a contract, by address."""
+        return {}
+
+    def is_fulfilled_by(self, plan: Plan) -> bool:
+        """False if it takes another write after this one."""
+        return True
+
+
 @dataclass(frozen=True)
-class FunctionCall:
-    """What `shiftora send` asks for. On a game it serves as an `Intent`, so the rules apply."""
+class FunctionCall(Request):
+    """What `shiftora send` and `shiftora call` ask for."""
 
     contract: str
     """Its name in the manifest, or else its address."""
     address: str
     function: AbiFunction
     args: tuple[Any, ...]
-    GAME: str | None
     value: int = 0
     vary: tuple[str, ...] = ()
-    """The fields of events that are not to be compared, as `Event.field`."""
 
     @classmethod
     def parse(
@@ -57,17 +82,14 @@ class FunctionCall:
                 f"no ABI of {name} is at hand, so name the function by its signature, such as "
                 "'transfer(address,uint256)', or with what it returns: 'decimals()(uint8)'"
             )
-        game = contracts.games.get(address)
         args = tuple(parse_arguments(found, texts, quoted=True, addresses=addresses))
-        return cls(name, address, found, args, game.name if game else None)
+        return cls(name, address, found, args)
 
     def paying(self, value: int, vary: tuple[str, ...]) -> Self:
         if value and self.function.entry.get("stateMutability", "payable") != "payable":
             raise Refused(
                 f"{self.contract}.{self.function.name} is nonpayable, so it takes no --value"
             )
-        if vary and self.GAME:
-            raise BadInput("a game's rules predict every field, so it takes no --vary")
         return replace(self, value=value, vary=vary)
 
     @property
@@ -78,11 +100,15 @@ class FunctionCall:
     def name(self) -> str:
         return f"send {hash_of(self.calldata)}" + f" with {self.value} wei" * bool(self.value)
 
-    def choose(self, at: Standing[Any]) -> Action:
-        return Action(self.function.name, self.args)
+    def address_in(self, deployment: Deployment) -> str:
+        return self.address
 
-    def fulfilled_by(self, after: GameState) -> bool:
-        return True
+    def next_step(self, deployment: Deployment, snapshot: Snapshot) -> Step:
+        return Step(self.address, self.value, self.calldata)
+
+    @property
+    def labels(self) -> Mapping[str, Label]:
+        return {self.address: Label(abi=[self.function.entry])}
 
 
 def _declared(name: str, build: Build, text: str, count: int, reading: bool) -> AbiFunction:
@@ -102,19 +128,9 @@ def _declared(name: str, build: Build, text: str, count: int, reading: bool) -> 
     return fitting[0]
 
 
-Request = Intent | FunctionCall
-
-
-def require_callable(contracts: Contracts, call: FunctionCall, code: bytes) -> None:
+def require_callable(contracts: Contracts, address: str, code: bytes) -> None:
     """A call to an address with no code succeeds, and does nothing."""
-    if call.address in contracts.names:
-        require_code(call.contract, contracts.named(call.contract).runtime_hash, call.address, code)
+    if name := contracts.names.get(address):
+        require_code(name, contracts.named(name).runtime_hash, address, code)
     elif not code:
-        raise Refused(f"there is no code at {call.address}; check the address and the chain")
-
-
-def contract_of(deployment: Deployment, request: Request) -> str:
-    """The address that a write goes to."""
-    if isinstance(request, FunctionCall):
-        return request.address
-    return deployment.address(deployment.game(request.GAME))
+        raise Refused(f"there is no code at {address}; check the address and the chain")

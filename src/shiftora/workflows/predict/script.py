@@ -14,7 +14,7 @@ from eth_utils.hexadecimal import decode_hex
 from shiftora.errors import BadInput, Refused, ShiftoraError
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.facts import Json, quantity
-from shiftora.evidence.plan import Step
+from shiftora.evidence.plan import MAX_STEPS, Step
 from shiftora.processes import supervised
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
@@ -23,7 +23,7 @@ from shiftora.rpc.relay import Relay
 from shiftora.text import plain, without_urls
 from shiftora.workflows.predict.forking import Fork, forked
 from shiftora.workflows.predict.reverts import reason_of
-from shiftora.workflows.predict.simulators.scenario import MAX_STEPS, Failure
+from shiftora.workflows.predict.simulators.scenario import Failure
 
 MAX_OUTPUT_BYTES = 64 * 2**20
 

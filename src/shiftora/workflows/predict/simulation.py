@@ -1,20 +1,17 @@
 """Predicting steps by simulation: what they do, and which words move with the block."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any, Literal
+from typing import Literal
 
-from eth_utils.hexadecimal import encode_hex
-
-from shiftora.builds.build import Build
-from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import hash_of
-from shiftora.evidence.plan import BlockTime, PredictedLog, Step, words_of
-from shiftora.evidence.steps import Moving, NewContract, SimulatedLog
+from shiftora.errors import Refused
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.effects import BlockTime, Effects, Emitted, Moving, NewContract, words_of
+from shiftora.evidence.plan import Step
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.reverts import StepFails
-from shiftora.workflows.predict.simulators import simulate
+from shiftora.workflows.predict.simulators import trace
 from shiftora.workflows.predict.simulators.scenario import (
     MUCH_LATER,
     NEXT,
@@ -25,9 +22,6 @@ from shiftora.workflows.predict.simulators.scenario import (
 
 MAX_LOG_BYTES = 4 * 2**20
 """More would not fit in a record."""
-
-Directory = Callable[[str], tuple[str, Build | None] | None]
-"""Gives the name and the build of the contract at an address, if it has a name."""
 
 _FOLLOWED: tuple[Literal["timestamp", "number"], ...] = ("timestamp", "number")
 
@@ -41,64 +35,43 @@ class Observation:
     later: Sequence[Run]
     """Those with the same events and contracts, though their fields may differ."""
 
-    def stored(
-        self, directory: Directory, own: str | None, vary: Collection[str], abi: Sequence[Any] = ()
-    ) -> dict[str, Any]:
-        """Its fields of a `StoredStep`. `own` is the contract that it calls or creates."""
-        declared, events = list(abi), []
-        logs = [self._predicted(index, directory, vary) for index in range(len(self.run.logs))]
-        declared += [each.entry for each in dict.fromkeys(log.declared for log in logs) if each]
-        # Two contracts may declare one signature with other names, so a log names its entry.
-        signatures = {log.declared.hash for log in logs if log.declared}
-        ambiguous = len(signatures) < len(declared) - len(abi)
-        for log in logs:
-            foreign = log.log.address != own
-            index = declared.index(log.declared.entry) if log.declared else None
-            events.append(
-                SimulatedLog(
-                    **log.log.as_json(),
-                    emitter=log.emitter if foreign else None,
-                    event=index if foreign or ambiguous else None,
-                    moving=list(log.moving),
-                )
-            )
-        if own != self.step.to:  # what a creation returns is its code, or its address
-            return {"abi": declared, "events": events}
-        returns = [(run.when, words_of(run.returned)) for run in (self.run, *self.later)]
-        returned = {"returned": encode_hex(self.run.returned), "returned_moving": _moving(returns)}
-        return {"abi": declared, "events": events, **returned}
+    def expected(self, directory: Directory, vary: Collection[str]) -> Effects:
+        """Refuses a field that cannot be predicted, unless `vary` names it."""
+        run, is_call = self.run, self.step.init_code is None  # a creation returns its code
+        returns = [(each.when, words_of(each.returned)) for each in (run, *self.later)]
+        return Effects(
+            events=[self._emitted(index, directory, vary) for index in range(len(run.logs))],
+            creates=list(map(self.new_contract, run.created)),
+            traced=True,
+            returned=run.returned if is_call else None,
+            returned_moving=_moving(returns) if is_call else [],
+        )
 
-    def new_contract(self, address: str, name: str) -> NewContract:
+    def new_contract(self, address: str) -> NewContract:
         """If its immutables depend on the block, the hash stops before the first that does."""
         code = self.run.created[address]
         known = min(_agreeing(code, run.created[address]) for run in (self.run, *self.later))
         known -= (known - len(code)) % 32  # an immutable is a whole word, counted from the end
-        unknown = len(code) - max(known, 1)
-        return NewContract(
-            name=name,
-            address=address,
-            code_hash=hash_of(code[: len(code) - unknown]),
-            unknown_bytes=max(unknown, 0),
-        )
+        unknown = max(len(code) - max(known, 1), 0)
+        return NewContract.of(address, code, self.run.init_codes[address], unknown)
 
-    def _predicted(self, index: int, directory: Directory, vary: Collection[str]) -> PredictedLog:
+    def _emitted(self, index: int, directory: Directory, vary: Collection[str]) -> Emitted:
         log = self.run.logs[index]
-        name, build = directory(log.address) or (log.address, None)
-        predicted = PredictedLog(log, build.interface.event_for(log.raw) if build else None, name)
-        runs = [(run.when, PredictedLog(run.logs[index]).words) for run in (self.run, *self.later)]
+        runs = [(run.when, Emitted.of(run.logs[index]).words) for run in (self.run, *self.later)]
         found = {each.word: each for each in _moving(runs)}
-        fields = predicted.field_names if found or vary else []
+        fields = directory.field_names(Emitted.of(log)) if found or vary else []
         found |= {word: Moving(word=word) for word, field in enumerate(fields) if field in vary}
-        loose = [fields[word] for word, each in found.items() if not each.follows]
-        if None in loose or any(fields[word] is None for word in found):
+        if any(fields[word] is None for word in found):
+            name = directory.name(log.address)
             raise Refused(f"the layout of an event of {name} differs from block to block")
-        if unnamed := [str(field) for field in dict.fromkeys(loose) if field not in vary]:
+        loose = dict.fromkeys(fields[word] for word, each in found.items() if not each.follows)
+        if unnamed := [str(field) for field in loose if field not in vary]:
             raise Refused(
                 f"what differs from block to block cannot be predicted: {', '.join(unnamed)}; "
                 f"to send without comparing that, pass --vary {' --vary '.join(unnamed)}",
                 fields=unnamed,
             )
-        return replace(predicted, moving=[found[word] for word in sorted(found)])
+        return Emitted.of(log, [found[word] for word in sorted(found)])
 
 
 def observe(
@@ -115,13 +88,12 @@ def observe(
         Scenario(steps, [ceiling - timing.blocks + 1] * len(steps), timing)
         for timing in (NEXT, SOON, MUCH_LATER)
     )
-    traced = views_after is not None
-    now, *later_runs = simulate(snapshot, [first] if traced else [first, *others], traced)
+    now, *later_runs = trace(snapshot, [first] if views_after else [first, *others])
     if now[-1].failure:
         raise StepFails(len(now) - 1, now[-1].failure)
     if views_after:
         views = views_after(now)
-        later_runs = simulate(snapshot, [each._replace(views=views) for each in others], traced)
+        later_runs = trace(snapshot, [each._replace(views=views) for each in others])
     soon, much_later = later_runs
     observed: list[Observation] = []
     for step, run, *later in zip_longest(steps, now, soon, much_later):
@@ -135,14 +107,6 @@ def observe(
         # A deadline among the arguments may have passed by the last run.
         observed.append(Observation(step, run, [each for each in later if _alike(run, each)]))
     return observed
-
-
-def require_known_fields(vary: Collection[str], varied: Collection[str]) -> None:
-    if unknown := [name for name in vary if name not in varied]:
-        raise BadInput(
-            f"--vary names {unknown[0]}, but no predicted event has that field; it takes "
-            "EVENT.FIELD, as the review shows them"
-        )
 
 
 def _moving(runs: Sequence[tuple[BlockTime, Sequence[bytes]]]) -> list[Moving]:

@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from shiftora.builds.abi import AbiFunction
-from shiftora.evidence.plan import Step
-from shiftora.evidence.preview import Change
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.plan import Change, Step
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
-from shiftora.workflows.predict.simulation import Directory
 
 _BATCH = 50
 
@@ -37,10 +36,10 @@ class View(NamedTuple):
 
 def views_of(directory: Directory, addresses: Iterable[str]) -> list[View]:
     return [
-        View(name, address, function)
+        View(directory.name(address), address, function)
         for address in addresses
-        for name, build in [directory(address) or (address, None)]
-        for function in (build.interface.functions if build else ())
+        if (abi := directory.abi_at(address))
+        for function in abi.functions
         if not (function.writes or function.types) and function.entry["outputs"]
     ]
 

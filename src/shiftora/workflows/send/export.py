@@ -10,17 +10,15 @@ from eth_utils.hexadecimal import encode_hex
 
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.plan import PlannedStep
-from shiftora.evidence.preview import Preview
+from shiftora.evidence.plan import Plan
 from shiftora.rpc import snapshot
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.text import plain
-from shiftora.workflows.check.files import read_approved
-from shiftora.workflows.predict.basis import Basis
 from shiftora.workflows.predict.cautions import cautions_of
-from shiftora.workflows.predict.figures import release_of
-from shiftora.workflows.predict.review import Reviewed
+from shiftora.workflows.predict.opening import open_file
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.rulebook import directory_of
 from shiftora.workflows.send.safe_batch import (
     SafeChoices,
     SafeHashes,
@@ -28,6 +26,7 @@ from shiftora.workflows.send.safe_batch import (
     require_as_reviewed,
 )
 from shiftora.workflows.store import documents
+from shiftora.workflows.store.contracts import Contracts
 
 _KIND = "an export"
 
@@ -58,42 +57,34 @@ def export(
     """The transactions of some reviews, or of a preview. No node and no key is needed."""
     if out:
         documents.require_replaceable(out, _is_export, _KIND)
-    bases = [_opened(source, for_safe, say) for source in sources]
-    steps = [(basis, index) for basis in bases for index in range(len(basis.plan.steps))]
-    if not steps:
+    proposals = [_opened(source, for_safe, say) for source in sources]
+    unsigned = [each for proposal in proposals for each in proposal.transactions()]
+    if not unsigned:
         raise Refused("there is nothing to sign: every contract of the preview is already there")
-    wallets = {(basis.plan.sender, basis.plan.chain_id) for basis, _ in steps}
-    if len(wallets) > 1:
+    if len({(each.plan.sender, each.plan.chain_id) for each in proposals}) > 1:
         raise Refused("these are for different wallets or chains; export them one at a time")
-    titles = [basis.plan.steps[index].expected.title for basis, index in steps]
-    unsigned, (sender, _) = [basis.transaction(index) for basis, index in steps], wallets.pop()
+    titles = [each.directory.title(step) for each in proposals for step in each.plan.steps]
+    plan = Plan.joined([proposal.plan for proposal in proposals])
     if for_safe:
-        fields = as_safe_batch(sender, unsigned, "; ".join(map(plain, titles)), time.time())
+        fields = as_safe_batch(plan.sender, unsigned, "; ".join(map(plain, titles)), time.time())
     else:
-        fields = as_requests(sender, unsigned)
-    planned = [basis.plan.steps[index] for basis, index in steps]
-    if for_safe and any(each.expected.least_gas for each in planned):
+        fields = as_requests(plan.sender, unsigned)
+    if for_safe and any(each.least_gas for each in plan.steps):
         say(
             "Warning: a call can succeed though a call inside it runs out of gas. It matches only "
             "if an account executes it directly, with a gas limit half as much again as it uses."
         )
-    hashes = _ask_node(asking, bases, planned, say) if for_safe else []
+    hashes = _ask_node(asking, plan, say) if for_safe else []
     if out:
         documents.save_json(fields, out, _is_export, _KIND)
     return Exported(fields, list(zip(titles, unsigned, strict=True)), hashes)
 
 
-def _ask_node(
-    asking: SafeNode | None,
-    bases: Sequence[Basis],
-    planned: Sequence[PlannedStep],
-    say: Callable[[str], None],
-) -> list[SafeHashes]:
+def _ask_node(asking: SafeNode | None, plan: Plan, say: Callable[[str], None]) -> list[SafeHashes]:
     unasked = "The calls were not tried in order, and the Safe's hash is not known"
     if asking is None:
         say(f"{unasked}; --rpc does both.")
         return []
-    plan = bases[0].plan
     try:
         now = snapshot.take(asking.node.reader(), plan.sender, lambda _: [], plan.chain_id)
     except ShiftoraError as error:
@@ -102,32 +93,28 @@ def _ask_node(
         say(f"{unasked}: {error}")
         return []
     try:
-        if any(isinstance(basis, Reviewed) for basis in bases):  # a preview was simulated in order
-            require_as_reviewed(now, planned, say)
+        if plan.expires_at:  # a preview was simulated in order
+            require_as_reviewed(now, plan.steps, directory_of(plan, Contracts()), say)
     except Refused as refusal:
         if asking.named:
             raise
         say(f"Warning: {refusal}")
     try:
-        return list(hashes_of(now, [each.step for each in planned], asking.choices))
+        return list(hashes_of(now, [each.step for each in plan.steps], asking.choices))
     except Refused as refusal:
         say(f"Warning: the Safe's hash is not known: {refusal}")
         return []
 
 
-def _opened(source: Path, for_safe: bool, say: Callable[[str], None]) -> Basis:
-    approved = read_approved(source)
-    with documents.naming(source):
-        if isinstance(approved, Preview):
-            release = release_of(approved, source)
-            for caution in cautions_of(release):
-                say(f"Note: {caution}")
-            return release
-        basis = Reviewed.checked(approved)
-    if not for_safe and (left := int(approved.expires_at - time.time())) < 60:
+def _opened(source: Path, for_safe: bool, say: Callable[[str], None]) -> Proposal:
+    proposal = open_file(source)
+    if (expiry := proposal.plan.expires_at) is None:
+        for caution in cautions_of(proposal):
+            say(f"Note: {caution}")
+    elif not for_safe and (left := int(expiry - time.time())) < 60:
         when = f"expires in {left} s" if left > 0 else "has expired"
         say(f"{source} {when}; a review made with --valid-for SECONDS lasts longer.")
-    return basis
+    return proposal
 
 
 def _is_export(fields: dict[str, Any]) -> bool:

@@ -10,19 +10,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from shiftora.errors import BadInput, NotKnownYet, Refused
-from shiftora.evidence.document import (
-    Count,
-    Document,
-    Hash,
-    NewerVersion,
-    Part,
-    added_later,
-    read_json,
-)
+from shiftora.evidence.document import Count, Document, Hash, NewerVersion, Part, read_json
 from shiftora.evidence.facts import Mined
-from shiftora.evidence.record import Claim
-from shiftora.evidence.review import AnyReview, Review, SimulatedReview
-from shiftora.evidence.steps import ReleasePart
+from shiftora.evidence.plan import Plan
 from shiftora.rpc import calls
 from shiftora.rpc.flight import Flight, Sighting, Version
 from shiftora.rpc.node import Node
@@ -39,17 +29,11 @@ class JournalEntry(Part):
     genesis: Hash | None
     """Development chains share their ids, so the first block tells them apart."""
     request: str
-    """What was asked for: an intent at a contract, or a step of a preview."""
+    """What was asked for: a write to a contract, or a step of a preview."""
     flight: Flight
     """It has no signed bytes once they are never to be sent again."""
-    review: AnyReview | None
-    release: ReleasePart | None = added_later(None)
-    """In place of a review. A deployment that an earlier Shiftora began has neither."""
-
-    @property
-    def claims(self) -> list[Claim]:
-        claim = self.review or self.release
-        return [claim] if claim else []
+    plan: Plan
+    """The step that the transaction makes."""
 
 
 class Settled(Part):
@@ -62,23 +46,14 @@ class Settled(Part):
 
 class Entries(Document):
     KIND = "journal"
-    VERSION = 3
 
     settled: Settled | None
     entries: list[JournalEntry]
 
-    @property
-    def version(self) -> int:
-        """Version 2 added replacements, and version 3 a deployment's steps."""
-        if any(entry.release for entry in self.entries):
-            return 3
-        reviews = (entry.review.version for entry in self.entries if entry.review)
-        return max([1 + any(entry.flight.later for entry in self.entries), *reviews])
-
 
 class Journal:
-    def __init__(self, path: Path, chain_id: int, genesis: str | None) -> None:
-        stored, self.chain_id = _load(path), chain_id
+    def __init__(self, path: Path, genesis: str | None) -> None:
+        stored = _load(path)
         self._path, self._genesis = path, genesis
         self._entries = list(stored.entries) if stored else []
         self._settled = stored.settled if stored else None
@@ -98,14 +73,8 @@ class Journal:
     def least_nonce(self) -> int:
         return self.settled.nonce + 1 if self.settled else 0
 
-    def add(self, request: str, flight: Flight, claim: Claim) -> JournalEntry:
-        entry = JournalEntry(
-            genesis=self._genesis,
-            request=request,
-            flight=flight,
-            review=claim if isinstance(claim, Review | SimulatedReview) else None,
-            release=claim if isinstance(claim, ReleasePart) else None,
-        )
+    def add(self, request: str, flight: Flight, plan: Plan) -> JournalEntry:
+        entry = JournalEntry(genesis=self._genesis, request=request, flight=flight, plan=plan)
         self._entries.append(entry)
         self._save()
         return entry
@@ -192,7 +161,7 @@ def open_journal(
             "remove it or make it yours, or set SHIFTORA_HOME to another folder"
         ) from None
     with acquired:
-        yield Journal(path, chain_id, genesis)
+        yield Journal(path, genesis)
 
 
 def was_signed(
@@ -200,7 +169,7 @@ def was_signed(
 ) -> bool:
     """Whether an earlier run has a transaction under way. This needs no node, and takes no lock."""
     with suppress(BadInput):
-        entries = Journal(_file(folder, chain_id, account), chain_id, None).entries
+        entries = Journal(_file(folder, chain_id, account), None).entries
         return any(wanted(each) and each.flight.newest for each in entries)
     return False
 
@@ -214,7 +183,7 @@ def _load(path: Path) -> Entries | None:
         return None
     content = documents.read_bytes(path)
     try:
-        return Entries.from_json(read_json(content))
+        return documents.opened(Entries, read_json(content), path)
     except NewerVersion as error:
         raise BadInput(f"{path}: {error}") from None
     except (BadInput, Refused) as error:

@@ -11,8 +11,6 @@ from shiftora.errors import Refused
 from shiftora.evidence import cost
 from shiftora.evidence.cost import FeeCap
 from shiftora.evidence.plan import Step
-from shiftora.evidence.record import Claim
-from shiftora.evidence.steps import ReleasePart
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.fees import FeeChoice, Market
@@ -21,11 +19,11 @@ from shiftora.rpc.node import Node, NodeError
 from shiftora.rpc.signers import Unsigned
 from shiftora.rpc.snapshot import Quote, Snapshot
 from shiftora.workflows.check.outcome import Outcome
-from shiftora.workflows.predict.basis import require_affordable
-from shiftora.workflows.predict.plans import plan_of
-from shiftora.workflows.predict.preview import step_from_signed
+from shiftora.workflows.predict.recheck import require_affordable
+from shiftora.workflows.rulebook import directory_of
 from shiftora.workflows.send.journal import Journal, JournalEntry, open_journal
 from shiftora.workflows.send.runner import Deliver, Runner
+from shiftora.workflows.store.contracts import Contracts
 
 _TRANSFER_GAS = 21_000
 _RUN_DEPLOY = "run `shiftora deploy` again to add it to the manifest and go on"
@@ -36,7 +34,6 @@ class Replacement:
     """Another version of a journal's transaction, to be approved."""
 
     entry: JournalEntry
-    claims: list[Claim]
     cancels: bool
     old: Unsigned
     new: Unsigned
@@ -45,9 +42,8 @@ class Replacement:
 
     @property
     def title(self) -> str:
-        if not self.claims:
-            return " ".join(self.entry.request.split()[:2])
-        return plan_of(self.claims).steps[0].expected.title
+        plan = self.entry.plan
+        return directory_of(plan, Contracts()).title(plan.steps[0])
 
 
 def replace_pending(
@@ -60,9 +56,7 @@ def replace_pending(
 ) -> Outcome:
     """Replace the wallet's pending transaction, and follow its nonce to whichever is mined."""
     node, signer = runner.node, runner.signer
-    for signed in signer.signed_already[
-        :1
-    ]:  # the fees are the signer's choice, and checked as such
+    for signed in signer.signed_already[:1]:  # then the fees are the signer's choice
         fees = FeeChoice(signed.fee_cap.max_fee_per_gas, signed.fee_cap.max_priority_fee_per_gas)
     with runner.journal(node.ask(calls.chain_id())) as journal:
         planned = _planned(node, journal, signer.address, cancel, fees)
@@ -70,12 +64,12 @@ def replace_pending(
         approve(planned)
 
         def delivery(outcome: Outcome) -> None:
-            if planned.entry.review is None and outcome.finding.verdict == "matched":
+            if planned.entry.plan.preview_digest and outcome.finding.verdict == "matched":
                 reason = f"{outcome.finding.reason}; {_RUN_DEPLOY}"
                 outcome = replace(outcome, finding=outcome.finding._replace(reason=reason))
             deliver(outcome.saved(out, runner.say))
 
-        return runner.send_version(journal, planned.entry, planned.new, planned.claims, delivery)
+        return runner.send_version(journal, planned.entry, planned.new, delivery)
 
 
 def unsigned_replacement(
@@ -111,8 +105,7 @@ def _planned(
     worst = require_affordable(snapshot, [quote], cap, step.value)
     new = replace(old, step=step, gas_limit=quote.gas_limit, fee_cap=cap)
     cancels = step == Step(account, 0, b"")
-    claims = entry.claims or _claims_of_released(entry, snapshot)
-    return Replacement(entry, claims, cancels, old, new, worst, market.warnings(cap, fees))
+    return Replacement(entry, cancels, old, new, worst, market.warnings(cap, fees))
 
 
 def _pending(journal: Journal, snapshot: Snapshot) -> JournalEntry:
@@ -125,16 +118,6 @@ def _pending(journal: Journal, snapshot: Snapshot) -> JournalEntry:
         f"the journal has no pending transaction of {snapshot.account}"
         + (mined if len(waiting) < len(journal.entries) else "")
     )
-
-
-def _claims_of_released(entry: JournalEntry, snapshot: Snapshot) -> list[Claim]:
-    """Journals before version 3 kept only a creation's name and bytes, so it is predicted anew."""
-    _, name, digest = entry.request.rsplit(" ", 2)
-    first = Unsigned.from_signed(decode_hex(str(entry.flight.signed or entry.flight.newest)))
-    step = step_from_signed(snapshot, name, first)
-    terms = {"block": None, "nonce": first.nonce, "fee_cap": first.fee_cap}
-    where = {"preview_digest": digest, "chain_id": first.chain_id, "sender": snapshot.account}
-    return [ReleasePart.model_validate({**where, **terms, "steps": [step]})] if step else []
 
 
 def outbid(old: FeeCap, market: Market, fees: FeeChoice) -> FeeCap:

@@ -13,7 +13,7 @@ from eth_utils.hexadecimal import encode_hex
 from shiftora import files
 from shiftora.errors import NotKnownYet, ShiftoraError
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.record import Claim
+from shiftora.evidence.plan import Plan
 from shiftora.rpc import calls
 from shiftora.rpc.flight import IN_POOL, ONE_LOOK, Flight, Rejected, Version, Wait, is_known, send
 from shiftora.rpc.node import Node, NodeError
@@ -21,7 +21,8 @@ from shiftora.rpc.signers import Signatory, Unsigned
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.check.landed import follow_to_outcome
 from shiftora.workflows.check.outcome import Outcome
-from shiftora.workflows.predict.basis import Basis, recheck
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.recheck import recheck
 from shiftora.workflows.send.journal import Journal, JournalEntry, open_journal
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.contracts import Contracts
@@ -49,20 +50,20 @@ class Runner:
         return open_journal(self.home, self.node, chain_id, account, timeout, self.say)
 
     def resume(
-        self, journal: Journal, entry: JournalEntry, deliver: Deliver, claims: Sequence[Claim] = ()
+        self, journal: Journal, entry: JournalEntry, deliver: Deliver, plan: Plan | None = None
     ) -> Outcome | None:
         """Finish what an earlier run signed. None if that came to nothing, so that it may be
-        signed anew. `claims` are for an entry that stores none."""
-        claims, arrived = entry.claims or claims, False
+        signed anew. `plan` is what to hold it to, if that says more than the entry's own."""
+        plan, arrived = plan or entry.plan, False
         if entry.flight.newest:
             self.say(f"Resuming {entry.flight.newest_hash}, which was signed earlier")
             arrived = bool(entry.flight.seen) or self._broadcast(journal, entry)
         else:
-            outcome = self._follow(journal, entry.flight.without_bytes(), claims, ONE_LOOK)
+            outcome = self._follow(entry.flight.without_bytes(), plan, ONE_LOOK)
             if not (_happened(outcome) or is_known(self.node, entry.flight)):
                 journal.remove(entry)
                 return None
-        outcome = self._follow(journal, entry.flight, claims, self.wait, arrived)
+        outcome = self._follow(entry.flight, plan, self.wait, arrived)
         if outcome.finding.verdict == "reorged" and entry.flight.seen:
             journal.mark_unmined(entry)
         return self._close(journal, entry, replace(outcome, resumed=True), deliver)
@@ -70,7 +71,7 @@ class Runner:
     def send(
         self,
         journal: Journal,
-        basis: Basis,
+        proposal: Proposal,
         steps: Sequence[int],
         request: str,
         deliver: Deliver,
@@ -79,32 +80,27 @@ class Runner:
         """Make the first of these steps, once all have passed the recheck. They are approved."""
         self.settle_others(journal)
         not_before = self._last_block(journal)
-        transaction, snapshot = recheck(self.node, basis, steps, not_before, journal.least_nonce)
+        transaction, snapshot = recheck(self.node, proposal, steps, not_before, journal.least_nonce)
         before_signing(snapshot)
         version = self._sign(transaction)
         flight = Flight(**dict(version), sender=self.signer.address, nonce=transaction.nonce)
-        entry = journal.add(request, flight, basis.claim(steps[:1]))
+        entry = journal.add(request, flight, proposal.part(steps[:1]))
         self.say(f"Sending {flight.hash}")
         arrived = self._broadcast(journal, entry)
-        outcome = self._follow(journal, flight, entry.claims, self.wait, arrived)
+        outcome = self._follow(flight, entry.plan, self.wait, arrived)
         return self._close(journal, entry, outcome, deliver)
 
     def send_version(
-        self,
-        journal: Journal,
-        entry: JournalEntry,
-        transaction: Unsigned,
-        claims: Sequence[Claim],
-        deliver: Deliver,
+        self, journal: Journal, entry: JournalEntry, transaction: Unsigned, deliver: Deliver
     ) -> Outcome:
         """Sign and send another version of an entry's transaction, and follow its nonce."""
         version = self._sign(transaction)
         journal.add_version(entry, version)
         self.say(f"Sending {version.hash}")
         arrived = self._broadcast(journal, entry)
-        outcome = self._follow(journal, entry.flight, claims, self.wait, arrived)
+        outcome = self._follow(entry.flight, entry.plan, self.wait, arrived)
         deliver(outcome)
-        self._keep_for_its_command(journal, entry, outcome)
+        self._note_if_mined(journal, entry, outcome)
         return outcome
 
     def settle_others(self, journal: Journal) -> None:
@@ -113,10 +109,10 @@ class Runner:
             if entry.flight.seen or entry not in journal.entries:
                 continue
             hash_ = entry.flight.newest_hash
-            outcome = self._follow(journal, entry.flight.without_bytes(), entry.claims, ONE_LOOK)
+            outcome = self._follow(entry.flight.without_bytes(), entry.plan, ONE_LOOK)
             if outcome.settled:
                 self.say(f"An earlier write, {hash_}, came out {outcome.finding.verdict}")
-                self._keep_for_its_command(journal, entry, outcome)
+                self._note_if_mined(journal, entry, outcome)
             elif is_known(self.node, entry.flight):
                 raise NotKnownYet(
                     f"an earlier write is pending as {hash_}; wait for it, or run "
@@ -147,22 +143,13 @@ class Runner:
                 transaction_hash=flight.newest_hash,
             ) from None
 
-    def _follow(
-        self,
-        journal: Journal,
-        flight: Flight,
-        claims: Sequence[Claim],
-        wait: Wait,
-        arrived: bool = False,
-    ) -> Outcome:
+    def _follow(self, flight: Flight, plan: Plan, wait: Wait, arrived: bool = False) -> Outcome:
         followed = flight.model_copy(deep=True)
-        outcome = follow_to_outcome(
-            self.node, journal.chain_id, claims, followed, wait, self.contracts
-        )
+        outcome = follow_to_outcome(self.node, plan, followed, wait, self.contracts)
         seen = outcome.settled or outcome.finding == IN_POOL or bool(followed.seen)
         outcome = replace(outcome, sent=arrived or seen)
         wanted = self.keeps_matched_records or outcome.finding.verdict != "matched"
-        if not (outcome.record and claims and wanted):
+        if not (outcome.record and plan.steps and wanted):
             return outcome
         path = record_file(self.home / "records", outcome.transaction_hash)
         try:
@@ -184,9 +171,7 @@ class Runner:
             self.say(f"The journal still lists this write: {error}")
         return outcome
 
-    def _keep_for_its_command(
-        self, journal: Journal, entry: JournalEntry, outcome: Outcome
-    ) -> None:
+    def _note_if_mined(self, journal: Journal, entry: JournalEntry, outcome: Outcome) -> None:
         """If the write was made, running its command again must not make it a second time."""
         if outcome.mined and _happened(outcome):
             journal.mark_mined(entry, outcome.mined)

@@ -7,14 +7,15 @@ from shiftora.builds.abi import AbiFunction
 from shiftora.errors import Refused
 from shiftora.evidence import safe
 from shiftora.evidence.cost import ether
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.plan import PlannedStep, Step
 from shiftora.evidence.safe import SafeTransaction
 from shiftora.rpc import calls
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.gas import gas_ceiling
-from shiftora.workflows.predict.simulators import simulate
+from shiftora.workflows.predict.recheck import difference_in
+from shiftora.workflows.predict.simulators import trace
 from shiftora.workflows.predict.simulators.scenario import Scenario
-from shiftora.workflows.predict.staleness import OTHER_RESULT, changes
 
 _VERSION = AbiFunction({"name": "VERSION", "inputs": [], "outputs": [{"type": "string"}]})
 _NONCE = AbiFunction({"name": "nonce", "inputs": [], "outputs": [{"type": "uint256"}]})
@@ -40,21 +41,24 @@ class SafeHashes(NamedTuple):
 
 
 def require_as_reviewed(
-    snapshot: Snapshot, planned: Sequence[PlannedStep], say: Callable[[str], None]
+    snapshot: Snapshot,
+    planned: Sequence[PlannedStep],
+    directory: Directory,
+    say: Callable[[str], None],
 ) -> None:
     """Each review was made on its own, but in a batch each call finds what the last one left."""
     steps = [each.step for each in planned]
     if (value := sum(step.value for step in steps)) > snapshot.balance:
         say(f"Warning: the calls send {ether(value)}, but the Safe has {ether(snapshot.balance)}")
     try:
-        (runs,) = simulate(snapshot, [Scenario(steps, [gas_ceiling(snapshot)] * len(steps))])
+        (runs,) = trace(snapshot, [Scenario(steps, [gas_ceiling(snapshot)] * len(steps))])
     except Refused as refusal:
         say(f"Warning: the calls were not tried in order, as {refusal}")
         return
     for number, (each, run) in enumerate(zip(planned, runs, strict=False), 1):
-        which = f"call {number} ({each.expected.title})"
-        change = next(changes(each.expected, run), None)
-        if change == OTHER_RESULT:  # no receipt shows a result, so the verdict is not at stake
+        which = f"call {number} ({directory.title(each)})"
+        kind, change = difference_in(run, each, directory) or (None, None)
+        if kind == "returned":  # no receipt shows a result, so the verdict is not at stake
             say(f"Warning: {which} is not as reviewed: {change}")
         elif change and number == 1:
             raise Refused(f"{which} would diverge, as {change}; make a new review")

@@ -9,17 +9,17 @@ from eth_utils.hexadecimal import decode_hex
 
 from shiftora.errors import ShiftoraError
 from shiftora.evidence.record import Record
-from shiftora.evidence.review import Review, review_from_json
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.deployment import Deployment
-from shiftora.workflows.predict.request import Request, contract_of
-from shiftora.workflows.predict.review import ReviewChoices, Reviewed, review
+from shiftora.workflows.predict.prediction import Choices
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.request import Request
+from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.journal import JournalEntry, was_signed
 from shiftora.workflows.send.runner import Deliver, Runner
 from shiftora.workflows.store import documents
-from shiftora.workflows.store.contracts import Contracts
 
 Wanted = Callable[[JournalEntry], bool]
 
@@ -29,7 +29,7 @@ class Writer:
     """The terminal, the page and the rehearsal differ only in these fields."""
 
     runner: Runner
-    approve: Callable[[Reviewed, list[str]], None]
+    approve: Callable[[Proposal, list[str]], None]
     """Shown a review, and any warnings about its fees. It raises to turn the review down."""
     deliver: Callable[[Outcome, bool], None] = lambda _outcome, _last: None
     """Told each verdict, and whether it is the last, before the journal forgets the write."""
@@ -40,15 +40,16 @@ class Writer:
     def write(self, deployment: Deployment, request: Request) -> Outcome:
         """Make the writes that a request takes, beginning with one that a run left unfinished."""
         runner, chain_id = self.runner, deployment.manifest.chain_id
-        name = f"{request.name} at {contract_of(deployment, request)}"
+        name = f"{request.name} at {request.address_in(deployment)}"
 
         def is_last(outcome: Outcome) -> bool:
-            after = outcome.first and outcome.first.expected.after
-            return bool(outcome.exit_status) or not after or request.fulfilled_by(after)
+            return bool(outcome.exit_status) or request.is_fulfilled_by(outcome.plan)
 
         outcome = None
         while outcome is None or not is_last(outcome):
-            with self._saying_if_sent(chain_id, lambda entry: entry.request == name, outcome):
+            with self._adding_sent_to_errors(
+                chain_id, lambda entry: entry.request == name, outcome
+            ):
                 with runner.journal(chain_id) as journal:
                     outcome = None
                     if entry := journal.find(name):
@@ -58,29 +59,26 @@ class Writer:
                         runner.settle_others(journal)
                 if outcome is None:
                     warnings: list[str] = []
-                    choices = ReviewChoices(
-                        self.fees, warn=warnings.append, least_nonce=journal.least_nonce
-                    )
-                    made = review(deployment, runner.signer.address, request, choices)
-                    reviewed = Reviewed.of(made, deployment.contracts)
+                    choices, account = Choices(self.fees, warnings.append), runner.signer.address
+                    reviewed = review(deployment, account, request, choices, journal.least_nonce)
                     self.approve(reviewed, warnings)
                     outcome = self._send(reviewed, name, self._delivery(is_last))
         return outcome
 
-    def submit(self, reviewed: Reviewed) -> Outcome:
+    def submit(self, reviewed: Proposal) -> Outcome:
         """Make the write of a review that was made earlier."""
-        stored, signer = reviewed.review, self.runner.signer
-        with self._saying_if_sent(stored.chain_id, lambda entry: entry.review == stored):
-            signer.require_is(stored.account, "the reviewed wallet")
+        plan, signer = reviewed.plan, self.runner.signer
+        with self._adding_sent_to_errors(plan.chain_id, lambda entry: entry.plan == plan):
+            signer.require_is(plan.sender, "the reviewed wallet")
             signer.require_exactly([reviewed.transaction(0)])
             self.approve(reviewed, [])
-            return self._send(reviewed, f"submit {stored.digest}", self._delivery(lambda _: True))
+            return self._send(reviewed, f"submit {reviewed.digest}", self._delivery(lambda _: True))
 
-    def _send(self, reviewed: Reviewed, request: str, deliver: Deliver) -> Outcome:
+    def _send(self, reviewed: Proposal, request: str, deliver: Deliver) -> Outcome:
         runner = self.runner
         with runner.journal(reviewed.plan.chain_id) as journal:
             # The journal was not held while the user read the review, so it is looked at again.
-            entry = next((e for e in journal.entries if e.review == reviewed.review), None)
+            entry = next((e for e in journal.entries if e.plan == reviewed.plan), None)
             entry = entry or journal.find(request)
             resumed = entry and runner.resume(journal, entry, deliver)
             return resumed or runner.send(journal, reviewed, [0], request, deliver)
@@ -93,7 +91,7 @@ class Writer:
         return deliver
 
     @contextmanager
-    def _saying_if_sent(
+    def _adding_sent_to_errors(
         self, chain_id: int, wanted: Wanted, earlier: Outcome | None = None
     ) -> Iterator[None]:
         """An error says whether a transaction is under way, even if the node cannot be reached."""
@@ -119,19 +117,4 @@ class Writer:
 
 def reserve_record(out: Path | None) -> None:
     if out:
-        documents.reserve(Record, out)
-
-
-def open_review(source: Path, manifest: Path | None) -> Reviewed:
-    fields, contracts = documents.read_fields(source), Contracts.load(manifest)
-    with documents.naming(source):
-        return Reviewed.checked(review_from_json(fields), contracts)
-
-
-def save_review(
-    deployment: Deployment, account: str, request: Request, choices: ReviewChoices, path: Path
-) -> Reviewed:
-    documents.reserve(Review, path)
-    made = review(deployment, account, request, choices)
-    documents.save(made, path)
-    return Reviewed.of(made, deployment.contracts)
+        documents.reserve(Record.KIND, out)

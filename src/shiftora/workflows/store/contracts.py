@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from shiftora.builds.abi import Abi
 from shiftora.builds.build import Build
 from shiftora.builds.registry import packaged
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.facts import KnownContract, Listing, Origin
 from shiftora.evidence.manifest import Manifest
-from shiftora.games.game import Game
-from shiftora.games.registry import game_by_hash
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import builds_of
 
@@ -42,25 +42,6 @@ class Contracts:
         listed = {address: self.named(name) for address, name in self.names.items()}
         return Listing(self.manifest.chain_id, listed) if self.manifest else None
 
-    @cached_property
-    def games(self) -> dict[str, Game[Any]]:
-        """The manifest's games, by address."""
-        entries = self.manifest.contracts.values() if self.manifest else ()
-        found = {at.address: self.game_at(at.address, at.runtime_hash) for at in entries}
-        return {address: game for address, game in found.items() if game}
-
-    def game_at(self, address: str, runtime_hash: str) -> Game[Any] | None:
-        """The one place that decides which contracts are games, and so have rules.
-
-        A user's own build never is one, even with a game's runtime code: its constructor may have
-        written any board.
-        """
-        game, name = game_by_hash(runtime_hash), self.names.get(address)
-        if game and name and self.manifest:
-            own = self.manifest.contracts[name].build_hash
-            return game if name == game.contract and not own else None
-        return game
-
     def named(self, name: str) -> KnownContract:
         assert self.manifest is not None
         if name not in self._by_name:
@@ -87,5 +68,10 @@ class Contracts:
     def known_builds(self) -> list[Build]:
         return list(filter(None, map(self.build_at, self.names)))
 
-    def directory(self, address: str) -> tuple[str, Build | None] | None:
-        return (self.names[address], self.build_at(address)) if address in self.names else None
+    def abi_at(self, address: str) -> Abi | None:
+        build = self.build_at(address)
+        return build.interface if build else None
+
+    @property
+    def directory(self) -> Directory:
+        return Directory(self.names, self.abi_at)

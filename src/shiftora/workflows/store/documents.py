@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import MAX_BYTES, Document, read_json, text_of
+from shiftora.evidence.document import MAX_BYTES, VERSION, Document, kind_of, read_json, text_of
 from shiftora.files import write_atomically
 from shiftora.rpc.signers import Presigned
 
@@ -49,22 +49,39 @@ def load_signed(path: Path) -> Presigned:
             raise BadInput("it is not text; signed transactions go in hex, one a line") from None
 
 
-def load(kind: type[D], path: Path) -> D:
+def load(model: type[D], path: Path) -> D:
     fields = read_fields(path)
     with naming(path):
-        return kind.from_json(fields)
+        return opened(model, fields, path)
+
+
+def opened(
+    model: type[D], fields: dict[str, Any], path: Path | None = None, kind: str | None = None
+) -> D:
+    """A document of any version, as today's model. A plan's `kind` has to be given.
+
+    `path` is its file, if it has one.
+    """
+    kind = kind or model.KIND
+    if kind_of(fields) != kind:
+        raise BadInput(f'it is not a {kind}: its "format" is not "shiftora.{kind}"')
+    if type(fields.get("version")) is int and 0 < fields["version"] < VERSION:
+        from shiftora.workflows.store.earlier_versions import upgraded  # few commands need it
+
+        fields = upgraded(fields, path)
+    return model.from_json(fields)
 
 
 def save(document: Document, path: Path) -> None:
     """The path is looked at again, as a file may have appeared there since it was reserved."""
     text = json.dumps(document.as_json(), indent=2) + "\n"
     if len(text) > MAX_BYTES:  # nothing is written that could not be read
-        raise Refused(f"the {document.KIND} is larger than the limit of {MAX_BYTES // 2**20} MiB")
-    require_replaceable(path, document.is_kind_of, f"a {document.KIND}")
+        raise Refused(f"the {document.kind} is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    _require_kind(path, document.kind)
     write_atomically(path, text)
 
 
-def reserve(kind: type[Document], path: Path) -> None:
+def reserve(kind: str, path: Path) -> None:
     """Find out before any work is done that a document can be saved at `path`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +90,11 @@ def reserve(kind: type[Document], path: Path) -> None:
         raise BadInput(f"cannot write {path}: {path.parent} is not a folder") from None
     except OSError as error:
         raise BadInput(f"cannot write {path}: {error.strerror}") from None
-    require_replaceable(path, kind.is_kind_of, f"a {kind.KIND}")
+    _require_kind(path, kind)
+
+
+def _require_kind(path: Path, kind: str) -> None:
+    require_replaceable(path, lambda fields: kind_of(fields) == kind, f"a {kind}")
 
 
 def save_json(fields: dict[str, Any], path: Path, is_ours: IsOurs, kind: str) -> None:

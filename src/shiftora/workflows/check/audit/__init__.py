@@ -62,10 +62,10 @@ class _Recorded:
     def add(self, result: Result) -> None:
         outcome = result.report
         if isinstance(outcome, Outcome) and outcome.record and not outcome.exit_status:
-            hash_, part = outcome.transaction_hash, outcome.record.release
+            hash_, part = outcome.transaction_hash, outcome.plan
             self.blocks[hash_] = outcome.record.mined.header.number
             self.matched |= {hash_} if outcome.finding.verdict == "matched" else set()
-            if part and part.nonce is not None:
+            if part.preview_digest and part.nonce is not None:
                 nonces = range(part.nonce, part.nonce + len(part.steps))
                 self.nonces[part.preview_digest, hash_] = nonces
 

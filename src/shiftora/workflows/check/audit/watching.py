@@ -8,7 +8,6 @@ from shiftora.evidence.facts import Log
 from shiftora.rpc import calls
 from shiftora.rpc.logs import FAR, Scanner
 from shiftora.rpc.node import Node
-from shiftora.workflows.predict.steps import read_by_build
 from shiftora.workflows.predict.views import View, read_views, views_of
 from shiftora.workflows.store.contracts import Contracts
 
@@ -58,7 +57,7 @@ def unrecorded(
     for mined in sorted(set(_all_logs(node, contracts, head))):
         if mined.transaction_hash not in recorded:
             name = contracts.names[mined.address]
-            event = read_by_build(Log(mined.address, mined.topics, mined.data), contracts)
+            event = contracts.directory.event(Log(mined.address, mined.topics, mined.data))
             where, watched = (
                 (mined.block, mined.transaction_hash),
                 _is_watched(name, event.name, watch),

@@ -46,17 +46,17 @@ class _Chain:
     """The node's state at one block, read when a step first asks for it."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._node, self._block = snapshot, snapshot.node, snapshot.head.number
+        self.snapshot, self._block = snapshot, snapshot.head.number
         self.account, self.storage = cache(self._account), cache(self._storage)
 
     def _account(self, address: Address) -> list[Any]:
         reads = calls.nonce, calls.balance, calls.code
-        return self._node.batch(*(read(encode_hex(address), self._block) for read in reads))
+        return self.snapshot.read(*(read(encode_hex(address), self._block) for read in reads))
 
     def _storage(self, address: Address, slot: int) -> int:
         if not self.account(address)[2]:
             return 0
-        return self._node.ask(calls.storage(encode_hex(address), slot, self._block))
+        return int(*self.snapshot.read(calls.storage(encode_hex(address), slot, self._block)))
 
 
 class _Overlay(AccountDB):

@@ -1,4 +1,4 @@
-"""Simulating by the node's own `eth_simulateV1`."""
+"""Simulating by the node's own `eth_simulateV1`, which has the chain's gas rules but no trace."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,8 +6,7 @@ from typing import Any
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
-from shiftora.evidence.facts import Json, Log, account_topic, quantity
-from shiftora.evidence.plan import Step
+from shiftora.evidence.facts import Json, Log, quantity
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call, NodeError
 from shiftora.rpc.snapshot import Snapshot
@@ -15,14 +14,9 @@ from shiftora.workflows.predict.simulators.scenario import (
     Failure,
     Run,
     Scenario,
-    address_created_by,
 )
 
 _METHOD = "eth_simulateV1"
-_READER, _READING_ACCOUNT = "0x" + "c0de" * 10, "0x" + "c0df" * 10
-_READER_CODE = "0x3d35803b803d3d843c3df3"
-"""Returns the code of the address in its calldata: EXTCODESIZE, EXTCODECOPY and RETURN."""
-_READER_GAS = 100_000
 _MOST_BLOCKS = 256
 
 
@@ -52,11 +46,8 @@ def simulate(snapshot: Snapshot, scenarios: Sequence[Scenario]) -> list[list[Run
 
 def _call(snapshot: Snapshot, scenario: Scenario) -> Call[list[Run]]:
     blocks = [_block(snapshot, scenario, index) for index in range(len(scenario.steps))]
-    funded = {"balance": hex(scenario.balance(snapshot))}
     overrides = scenario.overrides(snapshot).items()
     blocks[0]["stateOverrides"] = {address: each.as_json() for address, each in overrides}
-    if any(each["calls"][1:] for each in blocks):
-        blocks[0]["stateOverrides"] |= {_READER: {"code": _READER_CODE}, _READING_ACCOUNT: funded}
     # Without validation, nodes set the base fee to zero, whatever the block says.
     params = {"blockStateCalls": blocks, "validation": True}, hex(snapshot.head.number)
     return Call(_METHOD, params, partial(_runs, snapshot, scenario))
@@ -64,33 +55,25 @@ def _call(snapshot: Snapshot, scenario: Scenario) -> Call[list[Run]]:
 
 def _block(snapshot: Snapshot, scenario: Scenario, index: int) -> Json:
     block = scenario.block(snapshot, index)
-    messages = [calls.message(*scenario.message(snapshot, index), scenario.gas_limits[index])]
-    if address := _created(snapshot, scenario, index):
-        reading = Step(_READER, 0, account_topic(address))
-        messages.append(calls.message(_READING_ACCOUNT, reading, _READER_GAS))
+    message = calls.message(*scenario.message(snapshot, index), scenario.gas_limits[index])
     overrides = {
         "number": hex(block.when.number),
         "time": hex(block.when.timestamp),
         "prevRandao": encode_hex(block.randomness),
         "feeRecipient": encode_hex(block.coinbase),
-        "gasLimit": hex(block.gas_limit + _READER_GAS),
+        "gasLimit": hex(block.gas_limit),
     }
     price = {"gasPrice": hex(block.base_fee + block.tip)}
     if snapshot.market.base_fee is not None:
         overrides["baseFeePerGas"] = hex(block.base_fee)
-    return {"blockOverrides": overrides, "calls": [message | price for message in messages]}
-
-
-def _created(snapshot: Snapshot, scenario: Scenario, index: int) -> str | None:
-    nonce = snapshot.nonce - snapshot.unmined + index
-    return address_created_by(scenario.steps[index], snapshot.account, nonce)
+    return {"blockOverrides": overrides, "calls": [message | price]}
 
 
 def _runs(snapshot: Snapshot, scenario: Scenario, blocks: list[Json]) -> list[Run]:
     """There are none if the node ignored the blocks that it was given."""
     runs: list[Run] = []
     for index, block in enumerate(each for each in blocks if each["calls"]):
-        when, (call, *reading) = scenario.block(snapshot, index).when, block["calls"]
+        when, (call,) = scenario.block(snapshot, index).when, block["calls"]
         if (quantity(block["timestamp"]), quantity(block["number"])) != when:
             return []
         returned, gas_used = decode_hex(call.get("returnData") or "0x"), quantity(call["gasUsed"])
@@ -101,10 +84,8 @@ def _runs(snapshot: Snapshot, scenario: Scenario, blocks: list[Json]) -> list[Ru
             if not data and "global gas cap" in said:  # geth gave it less gas than was asked for
                 raise NodeError(_METHOD, said)
             return [*runs, Run(when, [], b"", gas_used, {}, Failure(data, said))]
-        address = _created(snapshot, scenario, index)
-        created = {address: decode_hex(reading[0]["returnData"])} if address else {}
         logs = list(map(Log.from_json, call["logs"]))
-        runs.append(Run(when, logs, b"" if address else returned, gas_used, created, by_node=True))
+        runs.append(Run(when, logs, returned, gas_used, {}, by_node=True))
     if len(runs) != len(scenario.steps):
         raise ValueError("a step is missing")
     return runs

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from eth_hash.auto import keccak
 
-from shiftora.evidence.creation import FACTORY, create2_address, created_address
+from shiftora.evidence.effects import BlockTime, Effects, Emitted, NewContract
 from shiftora.evidence.facts import Log
-from shiftora.evidence.plan import BlockTime, Step
+from shiftora.evidence.plan import Step
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.simulators import executor
 
@@ -32,7 +32,6 @@ MUCH_LATER = Timing(11, 8 * 86_400 + 3_667, 3, 29)
 """This exposes a time that is rounded, even to a week."""
 
 VIEW_GAS = 5_000_000
-MAX_STEPS = 2_000
 
 _FEE_STEP = 1_100_000_007
 """Over a gwei, so that a fee which is logged in gwei moves too."""
@@ -149,9 +148,15 @@ class Run(NamedTuple):
     by_node: bool = False
     """Whether the chain's own node ran it, and so by the chain's own rules."""
 
-
-def address_created_by(step: Step, sender: str, nonce: int) -> str | None:
-    """Where a plain or a salted creation puts its contract."""
-    if step.to == FACTORY and len(step.data) > 32:
-        return create2_address(step.data[:32], step.data[32:])
-    return None if step.to else created_address(sender, nonce)
+    def effects(self, expected: Effects) -> Effects:
+        """Of a traced run. Code is hashed as far as `expected` knows it."""
+        unknown = {new.address: new.unknown_bytes for new in expected.creates}
+        return Effects(
+            events=list(map(Emitted.of, self.logs)),
+            creates=[
+                NewContract.of(at, code, self.init_codes[at], unknown.get(at, 0))
+                for at, code in self.created.items()
+            ],
+            traced=True,
+            returned=self.returned,
+        )

@@ -1,0 +1,232 @@
+"""From steps to a plan, wherever the steps came from. Nothing here can broadcast."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from shiftora.builds.build import Build
+from shiftora.errors import BadInput, Refused
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.document import hash_of
+from shiftora.evidence.plan import Creation, Label, Plan, PlannedStep, Step
+from shiftora.rpc import calls
+from shiftora.rpc.fees import FeeChoice
+from shiftora.rpc.snapshot import Quote, Snapshot
+from shiftora.workflows.predict import gas, preflight
+from shiftora.workflows.predict.cautions import unused_addresses
+from shiftora.workflows.predict.naming import Named, name_creations, project_builds
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.recipe import Recipe, creation_of
+from shiftora.workflows.predict.reverts import StepFails
+from shiftora.workflows.predict.simulation import Observation, observe
+from shiftora.workflows.predict.simulators.scenario import Run
+from shiftora.workflows.predict.views import View, balance_of, changes_of, read_views, views_of
+from shiftora.workflows.rulebook import rulebook
+from shiftora.workflows.store.contracts import Contracts
+
+
+@dataclass(frozen=True)
+class Choices:
+    fees: FeeChoice = field(default_factory=FeeChoice)
+    warn: Callable[[str], None] = lambda _: None
+    valid_for: int | None = None
+    """With this, the plan is a review, which expires. Without, it is the preview of a release."""
+    vary: Collection[str] = ()
+    contracts: Contracts = field(default_factory=Contracts)
+    """The manifest that a review calls, or that a release adds to."""
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    """What the user said about other contracts, by address."""
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)
+    """The contracts that the user named, by address. One that no step creates is there already."""
+    kept: Sequence[Build] = ()
+    """Earlier builds, which may spare a run of the compiler."""
+
+
+def predict(snapshot: Snapshot, steps: Sequence[Step], choices: Choices) -> Proposal:
+    """A step that would revert is refused, with its reason."""
+    predictor = _Predictor(snapshot, steps, choices)
+    proposal = predictor.review() if choices.valid_for else predictor.release()
+    plan = proposal.plan
+    views = [f"{change.contract}.{change.view}" for change in plan.changes or ()]
+    known = [*proposal.directory.varied(plan.steps), *views]
+    if unknown := [name for name in choices.vary if name not in known]:
+        raise BadInput(
+            f"--vary names {unknown[0]}, but no predicted event has that field; it takes "
+            "EVENT.FIELD, as the review shows them"
+        )
+    return proposal
+
+
+class _Predictor:
+    def __init__(self, snapshot: Snapshot, steps: Sequence[Step], choices: Choices) -> None:
+        self._snapshot, self._steps, self._choices = snapshot, steps, choices
+        self._contracts, manifest = choices.contracts, choices.contracts.manifest
+        self._existing = {
+            name: manifest.contract(name) for name in self._contracts.names.values() if manifest
+        }
+        self._named = {at: Named(each.build.name, each) for at, each in choices.recipes.items()}
+        self._views: list[View] = []
+
+    def review(self) -> Proposal:
+        snapshot, choices, (step,) = self._snapshot, self._choices, self._steps
+        address = str(step.to)
+        runtime_hash = hash_of(snapshot.code(address))
+        if rulebook().name_of(self._contracts, address, runtime_hash):
+            if choices.vary:
+                raise BadInput("a game's rules predict every field, so it takes no --vary")
+            planned = _priced(
+                rulebook().predict(snapshot, step, runtime_hash), snapshot.quote(step)
+            )
+        else:
+            (observed,), (planned,) = self._simulated()
+            least = gas.least_gas(snapshot, observed, planned.gas or 0)
+            planned = planned.model_copy(update={"runtime_hash": runtime_hash, "least_gas": least})
+        expiry = int(time.time()) + (choices.valid_for or 0)
+        plan = self._plan([planned], expires_at=expiry, valid_for=choices.valid_for)
+        return Proposal(plan, plan.digest, self._contracts)
+
+    def release(self) -> Proposal:
+        snapshot, given = self._snapshot, self._choices.recipes
+        preflight.require_chain_allows(snapshot, [it.build for it in given.values()], self._steps)
+        observed, steps = self._simulated() if self._steps else ([], [])
+        if snapshot.is_contract:
+            self._choices.warn(
+                "the sender is a contract, so whoever executes its transaction pays, at their own "
+                "fees"
+            )
+        contracts = dict(self._creations(observed, steps))
+        by_name = dict(self._named.values())
+        recipes = {name: recipe for name in contracts if (recipe := by_name[name])}
+        first = next((recipe.build for recipe in recipes.values()), None)
+        plan = self._plan(
+            steps,
+            salt=next((recipe.salt for recipe in given.values()), None),
+            compiler=first.compiler if first else None,
+            settings=first.settings if first else {},
+            contracts=contracts,
+            existing=self._existing,
+            **(self._afterwards(observed[-1]) if observed else {}),
+            balance=snapshot.balance,
+        )
+        builds = {name: self._contracts.build_at(at.address) for name, at in self._existing.items()}
+        existing = {name: build for name, build in builds.items() if build}
+        unused = unused_addresses(
+            snapshot, Proposal.of_release(plan, plan.digest, recipes, existing)
+        )
+        plan = plan.model_copy(update={"unused_addresses": unused})
+        return Proposal.of_release(plan, plan.digest, recipes, existing)
+
+    def _plan(self, steps: list[PlannedStep], **more: Any) -> Plan:
+        snapshot, choices = self._snapshot, self._choices
+        return Plan(
+            chain_id=snapshot.chain_id,
+            sender=snapshot.account,
+            block=snapshot.head.number,
+            nonce=snapshot.nonce,
+            fee_cap=snapshot.fee_cap(self._steps, choices.fees, choices.warn),
+            unmined=snapshot.unmined,
+            steps=steps,
+            labels=self._directory().labels_for(steps),
+            **more,
+        )
+
+    def _directory(self) -> Directory:
+        names = {at: name for at, (name, _) in self._named.items()}
+        abis = {at: recipe.build.interface for at, (_, recipe) in self._named.items() if recipe}
+        return Directory(
+            self._contracts.names | names, lambda at: abis.get(at) or self._contracts.abi_at(at)
+        ).with_labels(self._choices.labels)
+
+    def _simulated(self) -> tuple[list[Observation], list[PlannedStep]]:
+        snapshot, steps = self._snapshot, self._steps
+        # A later step may need an earlier one, and then the node cannot estimate it.
+        by_node = [
+            gas.node_estimate(snapshot, step) if self._choices.recipes or not index else None
+            for index, step in enumerate(steps)
+        ]
+        ceiling = gas.gas_ceiling(snapshot, max(filter(None, by_node), default=0))
+        try:
+            views_after = None if self._choices.valid_for else self._name
+            observed = observe(snapshot, steps, ceiling, views_after)
+        except StepFails as fails:
+            raise self._explained(fails) from None
+        directory = self._directory()
+        expected = [self._expected(index, each, directory) for index, each in enumerate(observed)]
+        estimates = gas.enough_gas(snapshot, observed, by_node)
+        return observed, [
+            _priced(planned, snapshot.quote(planned.step, estimate=estimate))
+            for planned, estimate in zip(expected, estimates, strict=True)
+        ]
+
+    def _explained(self, fails: StepFails) -> Refused:
+        snapshot, step, given = self._snapshot, self._steps[fails.index], self._choices.recipes
+        builds = [*self._contracts.known_builds, *(recipe.build for recipe in given.values())]
+        if self._choices.valid_for:
+            return fails.explained(snapshot, self._steps, builds)
+        builds += [] if given else project_builds(lambda _: None)
+        fails = fails.explained(snapshot, self._steps, builds)
+        own = given.get(str(step.created_address(snapshot.account, snapshot.nonce + fails.index)))
+        title = f"deploy {own.build.name}" if own else self._directory().describe(step)
+        return Refused(f"step {fails.index + 1} ({title}): {fails}", **fails.facts)
+
+    def _name(self, runs: Sequence[Run]) -> list[Step]:
+        """Name what the runs created. Returns the views and the balances to read afterwards."""
+        choices = self._choices
+        created = name_creations(runs, self._contracts, choices.recipes, choices.kept, choices.warn)
+        self._named |= created
+        touched = {step.to for step in self._steps} | {log.address for r in runs for log in r.logs}
+        known = [address for address in self._contracts.names if address in touched]
+        self._views = views_of(self._directory(), [*known, *created])
+        balances = (balance_of(deployed.address) for deployed in self._existing.values())
+        return [*(view.step for view in self._views), *balances]
+
+    def _expected(self, index: int, observed: Observation, directory: Directory) -> PlannedStep:
+        step, which = observed.step, "" if self._choices.valid_for else f"step {index + 1}: "
+        function = directory.function(step)
+        if function and function.calldata(function.arguments(step.data) or ()) != step.data:
+            name = directory.name(str(step.to))
+            raise Refused(f"step {index + 1} calls {name}.{function.name} with surplus data")
+        try:
+            effects = observed.expected(directory, self._choices.vary)
+        except Refused as refusal:
+            raise Refused(f"{which}{refusal}", **refusal.facts) from None
+        return PlannedStep(**step._asdict(), **dict(effects))
+
+    def _creations(
+        self, observed: Sequence[Observation], steps: Sequence[PlannedStep]
+    ) -> Iterator[tuple[str, Creation]]:
+        created = {new.address for planned in steps for new in planned.creates}
+        for address, given in self._choices.recipes.items():
+            if address not in created:
+                name, runtime_hash = given.build.name, hash_of(self._snapshot.code(address))
+                yield name, given.adopted(name, address, runtime_hash)
+        for index, (each, planned) in enumerate(zip(observed, steps, strict=True)):
+            for new in planned.creates:
+                name, recipe = self._named[new.address]
+                unknown = {
+                    "source_hash": None,
+                    "init_code_hash": new.init_code_hash,
+                    "init_code_size": len(each.run.init_codes[new.address]),
+                    "runtime_size": len(each.run.created[new.address]),
+                }
+                figures = recipe.figures(name) if recipe else unknown
+                yield name, creation_of(new, figures, index, planned, self._snapshot.nonce + index)
+
+    def _afterwards(self, last: Observation) -> dict[str, Any]:
+        """The views that change, and the ether that leaves the manifest's contracts."""
+        node, block, count = self._snapshot.node, self._snapshot.head.number, len(self._views)
+        before = read_views(node, self._views, block, self._existing)
+        after = [run.answers[:count] for run in last.later]
+        held = node.batch(*(calls.balance(at.address, block) for at in self._existing.values()))
+        balances = zip(self._existing, held, last.later[0].answers[count:], strict=True)
+        lost = {name: old - int.from_bytes(new) for name, old, new in balances if new}
+        return {
+            "changes": changes_of(self._views, before, after, self._choices.vary),
+            "outflows": {name: wei for name, wei in lost.items() if wei > 0},
+        }
+
+
+def _priced(planned: PlannedStep, quote: Quote) -> PlannedStep:
+    price = {"gas": quote.estimate, "gas_limit": quote.gas_limit, "rollup_fees": quote.rollup_fees}
+    return planned.model_copy(update=price)
