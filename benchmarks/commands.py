@@ -16,6 +16,7 @@ from typing import Any
 from benchmarks.budgets import judge
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.devnode.embedded.rpc import EmbeddedChain
+from shiftora.games.chain.request import Play
 from shiftora.games.tiles.intents import Reset
 from shiftora.rpc.node import Node
 from shiftora.workflows.deployment import Deployment
@@ -33,7 +34,7 @@ def round_trips() -> int:
         return chain.handle(payload)
 
     deployment = Deployment(Node(counted, "memory"), deployed(chain).manifest)
-    review(deployment, DEVELOPMENT_ACCOUNTS[0].address, Reset())
+    review(deployment, DEVELOPMENT_ACCOUNTS[0].address, Play(Reset()))
     return len(payloads)
 
 

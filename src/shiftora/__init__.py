@@ -3,19 +3,12 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from shiftora import extension
 from shiftora.errors import BadInput, ShiftoraError
 
 if TYPE_CHECKING:
-    from shiftora.library import (
-        ANY,
-        Expected,
-        ExpectedLog,
-        Refusal,
-        assert_receipt,
-        build,
-        expect,
-        predict,
-    )
+    from shiftora.games.library import Expected, Refusal, build, predict
+    from shiftora.library import ANY, ExpectedLog, assert_receipt, expect
 
 __all__ = [
     "ANY",
@@ -33,6 +26,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line does not pay for it."""
-    if name not in __all__:
-        raise AttributeError(f"module 'shiftora' has no attribute {name!r}")
-    return getattr(importlib.import_module("shiftora.library"), name)
+    if name in ("ANY", "ExpectedLog", "assert_receipt", "expect"):
+        return getattr(importlib.import_module("shiftora.library"), name)
+    if name in __all__ and (found := extension.load("library", name)):
+        return found
+    raise AttributeError(f"module 'shiftora' has no attribute {name!r}")

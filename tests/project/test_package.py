@@ -60,10 +60,12 @@ def test_wheel_rehearses_with_no_ape_compiler_or_node(programs, tmp_path):
 
 
 def test_wheel_has_what_every_command_imports(programs):
-    script = "from shiftora.cli import main as m\n" + (
-        "for table in (m.COMMANDS, *m.GAME_COMMANDS.values()):\n"
+    script = (
+        "from shiftora.cli.main import COMMANDS\n"
+        "from shiftora.games.cli.groups import OWN_COMMANDS\n"
+        "for table in (COMMANDS, *OWN_COMMANDS.values()):\n"
         "    for where, _ in table.values():\n"
-        "        __import__('shiftora.cli.commands.' + where.split(':')[0])\n"
+        "        __import__('shiftora.' + where.split(':')[0])\n"
         "print(__import__('shiftora').predict.__name__)"
     )
     assert run(programs / "python", "-I", "-c", script) == "predict\n"

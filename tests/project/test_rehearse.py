@@ -34,7 +34,8 @@ def test_rehearsal_solves_both_games_and_leaves_records_that_verify(tmp_path):
     ]
     records = sorted((tmp_path / "out").glob("record-*.json"))
     assert [shiftora("verify", record).status for record in records] == [0] * 8
-    assert json.loads(records[-1].read_text())["review"]["after"]["board"] == SOLUTION
+    (last,) = json.loads(records[-1].read_text())["plan"]["steps"]
+    assert last["move"]["after"]["board"] == SOLUTION
 
 
 @pytest.mark.parametrize(("puzzle", "writes"), [("0" + SOLUTION[1:], 5), ("0" * 81, 8)])

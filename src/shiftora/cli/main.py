@@ -12,17 +12,16 @@ from typing import Any
 
 import click
 
+from shiftora import extension
 from shiftora.errors import ShiftoraError
-from shiftora.games import GAMES
 from shiftora.text import plain, without_urls
 
 Table = dict[str, tuple[str, str]]
-"""For each command: where it is under `commands/`, as `module:name`, and its summary."""
+"""For each command: where it is in the package, as `module:name`, and its summary."""
 
 JOBS: dict[str, Table] = {
     "Test on a local chain": {
-        "rehearse": ("games.cli.rehearse:rehearse", "Run the whole job on an ephemeral chain."),
-        "chain": ("cli.commands.chain:chain", "Serve a local chain, with both games deployed."),
+        "chain": ("cli.commands.chain:chain", "Serve a local chain, with the games deployed."),
     },
     "Preview a release, and make it": {
         "preview": ("cli.commands.preview:preview", "Show what a script or a deployment would do."),
@@ -51,33 +50,11 @@ JOBS: dict[str, Table] = {
             "cli.commands.audit:audit",
             "Check a manifest, its records, its sources and its state.",
         ),
-        "history": ("games.cli.history:history", "Replay a wallet's events against the rules."),
-    },
-    "Play the games": {
-        "serve": ("games.cli.serve:serve", "Serve the page and the REST API on loopback."),
     },
 }
+for job, added in extension.load("cli.table", "JOBS", {}).items():
+    JOBS.setdefault(job, {}).update(added)
 COMMANDS: Table = {name: entry for table in JOBS.values() for name, entry in table.items()}
-GAME_COMMANDS: dict[str, Table] = {
-    "tiles": {
-        "show": (
-            "games.cli.tiles.show:show",
-            "Show a wallet's board and its distance to the goal.",
-        ),
-        "solve": ("games.cli.tiles.offline:solve", "Find a shortest solution."),
-        "practice": ("games.cli.tiles.offline:practice", "Play in the terminal, with no chain."),
-    },
-    "sudoku": {
-        "start": ("games.cli.sudoku.play:start", "Start a round on chain."),
-        "commit": ("games.cli.sudoku.play:commit", "Put a practice game's grid on chain."),
-        "hint": ("games.cli.sudoku.hint:hint", "Give the next digit, and the reason for it."),
-        "check": ("games.cli.sudoku.files:check", "Count each puzzle's solutions."),
-        "solve": ("games.cli.sudoku.files:solve", "Solve each puzzle in a file."),
-        "generate": ("games.cli.sudoku.files:generate", "Make puzzles with exactly one solution."),
-        "practice": ("games.cli.sudoku.practice:practice", "Play in the terminal, with no chain."),
-    },
-}
-"""What a game has beyond the commands that `commands/game.py` derives from its intents."""
 
 
 def _log_requests(_ctx: click.Context, _param: click.Parameter, verbose: bool) -> None:
@@ -118,19 +95,6 @@ class LazyGroup(click.Group):
             gc.freeze()
             gc.enable()
         return name, command, rest
-
-
-class GameGroup(LazyGroup):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list({**self._derived(), **self.commands})
-
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return self.commands.get(name) or self._derived().get(name)
-
-    def _derived(self) -> dict[str, click.Command]:
-        from shiftora.games.cli.game import commands_of
-
-        return commands_of(str(self.name))
 
 
 class Reporting(click.Command):
@@ -181,12 +145,8 @@ class Shiftora(Reporting, LazyGroup):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
         for job, table in JOBS.items():
-            names = [*table, *(GAMES if "serve" in table else ())]
             with formatter.section(job):
-                summaries = (self.commands[name].get_short_help_str(80) for name in names)
-                formatter.write_dl(
-                    list(zip((n.ljust(width) for n in names), summaries, strict=True))
-                )
+                formatter.write_dl([(name.ljust(width), text) for name, (_, text) in table.items()])
 
     def __call__(self, *args: Any, **settings: Any) -> Any:
         """The start of the program. Garbage is not collected until the command is loaded.
@@ -204,6 +164,4 @@ main = Shiftora(
     epilog="Exit status: 0 success, 1 refused or a check failed, 2 bad input, 3 not known yet.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for game, summary in GAMES.items():
-    main.add_command(GameGroup(game, GAME_COMMANDS.get(game, {}), help=summary))
 click.version_option(package_name="shiftora")(main)

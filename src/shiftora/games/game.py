@@ -7,15 +7,31 @@ logs one event that indexes the `account` and holds the `round`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
+from pydantic import Field
 from rich.text import Text
 
 from shiftora.builds.abi import AbiFunction, RawLog
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import Part
-from shiftora.evidence.review import GameState
+from shiftora.evidence.document import Count, Part
+
+Digits = Annotated[str, Field(pattern=r"^[0-9]{1,81}$")]
+
+
+class GameState(Part):
+    """One wallet's game, as a plan holds it before and after a move."""
+
+    round: Count
+    moves: Annotated[int, Field(ge=0, lt=2**32)]
+    board: Digits
+    givens: Digits | None = None
+
+    @property
+    def counters(self) -> tuple[int, int]:
+        """These rise with every write."""
+        return self.round, self.moves
 
 
 class State(Protocol):

@@ -1,18 +1,25 @@
-"""`predict`: the exact log of a write to a game, from its rules."""
+"""The public names that come from the games: `predict`, `Expected`, `Refusal` and `build`."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
-from shiftora.builds.registry import current_builds, packaged
+from shiftora.builds.abi import Abi
+from shiftora.builds.build import Build
+from shiftora.builds.registry import current_build, current_builds, packaged
 from shiftora.errors import BadInput
 from shiftora.evidence.document import hash_of
 from shiftora.games.game import Action, Game
-from shiftora.games.registry import game_by_hash
+from shiftora.games.refusal import Refusal
+from shiftora.games.registry import current_game, game_by_hash
 from shiftora.library.contracts import abi_of, address_of, code_of, views_of
+from shiftora.library.logs import ExpectedMove
+
+__all__ = ["Expected", "Refusal", "build", "predict"]
 
 
 @dataclass(frozen=True)
-class Expected:
+class Expected(ExpectedMove):
     """What the rules predict for one write: the wallet's next game, and the exact log."""
 
     game: str
@@ -24,6 +31,16 @@ class Expected:
     solved: bool
     topics: tuple[bytes, ...]
     data: bytes
+
+    @property
+    def abi(self) -> Abi:
+        return current_game(self.game).build.interface
+
+
+def build(name: str) -> Build:
+    """A packaged contract's current build, with its `abi`, `init_code` and `runtime_code`."""
+    current = current_build(name)
+    return replace(current, abi=copy.deepcopy(current.abi))
 
 
 def predict(contract: Any, account: Any, function: str, *args: Any) -> Expected:

@@ -21,8 +21,8 @@ def current_game(name: str) -> Game[Any]:
 
 
 @cache
-def game_by_hash(runtime_hash: str) -> Game[Any] | None:
-    build = builds.by_runtime_hash(runtime_hash)
+def game_by_hash(runtime_hash: str | None) -> Game[Any] | None:
+    build = builds.by_runtime_hash(runtime_hash) if runtime_hash else None
     if build is None:
         return None
     return next(

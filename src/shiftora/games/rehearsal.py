@@ -9,10 +9,10 @@ from typing import NamedTuple
 from shiftora.devnode.accounts import CHAIN_ID, DEVELOPMENT_ACCOUNTS
 from shiftora.errors import Refused
 from shiftora.evidence.manifest import Manifest
-from shiftora.evidence.preview import Preview
 from shiftora.evidence.record import Record
-from shiftora.evidence.review import Review
-from shiftora.games.game import Cue, Intent
+from shiftora.games.chain.deployed import games_of
+from shiftora.games.chain.request import Play
+from shiftora.games.game import Cue
 from shiftora.games.replay.history import History, history
 from shiftora.rpc.flight import ONE_LOOK
 from shiftora.rpc.signers import Signer
@@ -20,9 +20,9 @@ from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.check.records import verify_record
 from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.local_chain import ephemeral
-from shiftora.workflows.predict.preview import preview_games
-from shiftora.workflows.predict.release import Release
-from shiftora.workflows.predict.review import Reviewed, review
+from shiftora.workflows.predict.named import preview_packaged
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.release import deploy
 from shiftora.workflows.send.runner import Runner
 from shiftora.workflows.send.write import Writer
@@ -40,7 +40,7 @@ class TurnedDown(NamedTuple):
     refusal: str
 
 
-Scene = Release | Manifest | Wrote | TurnedDown | History
+Scene = Proposal | Manifest | Wrote | TurnedDown | History
 
 
 def rehearse(folder: Path, scripts: Mapping[str, Iterable[Cue]]) -> Iterator[Scene]:
@@ -50,19 +50,19 @@ def rehearse(folder: Path, scripts: Mapping[str, Iterable[Cue]]) -> Iterator[Sce
     """
     _reserve(folder)
     node, signer = ephemeral(), Signer(DEVELOPMENT_ACCOUNTS[0].key)
-    release = preview_games(node, signer.address)
-    documents.save(release.preview, folder / "preview.json")
-    yield release
+    preview = preview_packaged(node, signer.address)
+    documents.save(preview.plan, folder / "preview.json")
+    yield preview
     with tempfile.TemporaryDirectory() as scratch:
         # An earlier rehearsal's manifest is of another chain, so this one cannot add to it.
         runner, fresh = Runner(node, signer, home=Path(scratch)), Path(scratch, "manifest.json")
-        manifest = deploy(runner, release, fresh)
+        manifest = deploy(runner, preview, fresh)
         documents.save(manifest, folder / "manifest.json")
         for path in records_beside(fresh).iterdir():
             _save_and_verify(documents.load(Record, path), folder / path.relative_to(scratch))
         yield manifest
         player = _Player(Deployment(node, manifest), runner, folder)
-        for game in player.deployment.games:
+        for game in games_of(player.deployment.contracts).values():
             yield from player.play(scripts.get(game.name) or game.rehearsal())
     replayed = history(player.deployment, signer.address)
     if replayed.problem:
@@ -73,8 +73,8 @@ def rehearse(folder: Path, scripts: Mapping[str, Iterable[Cue]]) -> Iterator[Sce
 def _reserve(folder: Path) -> None:
     """An earlier rehearsal's files may be written over, but never a real deployment's."""
     path = folder / "manifest.json"
-    documents.reserve(Preview, folder / "preview.json")
-    documents.reserve(Manifest, path)
+    documents.reserve("preview", folder / "preview.json")
+    documents.reserve("manifest", path)
     if path.exists():
         manifest = documents.load(Manifest, path)
         if (manifest.chain_id, manifest.deployer) != (CHAIN_ID, DEVELOPMENT_ACCOUNTS[0].address):
@@ -94,21 +94,21 @@ class _Player:
         self._writer = Writer(runner, approve=lambda *_: None)
 
     def play(self, cues: Iterable[Cue]) -> Iterator[Scene]:
-        stale: list[tuple[str, Review]] = []
+        stale: list[tuple[str, Proposal]] = []
         for intent, role, label in cues:
-            name = label or intent.name
+            name, request = label or intent.name, Play(intent)
             if role == "wrong":
-                yield self._turned_down(f"a wrong move: {name}", intent)
+                yield self._turned_down(f"a wrong move: {name}", request)
             elif role == "stale":
-                reviewed = review(self.deployment, self._writer.runner.signer.address, intent)
+                reviewed = review(self.deployment, self._writer.runner.signer.address, request)
                 stale.append((f"a stale move: {name}, reviewed a move ago", reviewed))
             else:
-                yield self._write(name, intent)
+                yield self._write(name, request)
                 while stale:
                     yield self._turned_down(*stale.pop())
 
-    def _write(self, name: str, intent: Intent) -> Wrote:
-        outcome = self._writer.write(self.deployment, intent)
+    def _write(self, name: str, request: Play) -> Wrote:
+        outcome = self._writer.write(self.deployment, request)
         if outcome.exit_status or outcome.record is None:
             raise Refused(f"{name} came out {': '.join(outcome.finding)}")
         self._writes += 1
@@ -116,10 +116,10 @@ class _Player:
         _save_and_verify(outcome.record, path)
         return Wrote(name, replace(outcome, saved_at=path))
 
-    def _turned_down(self, name: str, attempt: Intent | Review) -> TurnedDown:
+    def _turned_down(self, name: str, attempt: Play | Proposal) -> TurnedDown:
         try:
-            if isinstance(attempt, Review):
-                self._writer.submit(Reviewed.checked(attempt))
+            if isinstance(attempt, Proposal):
+                self._writer.submit(attempt)
             else:
                 self._writer.write(self.deployment, attempt)
         except Refused as refusal:

@@ -1,5 +1,6 @@
 """`expect`: the exact log of any contract's event, from its ABI."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -21,6 +22,18 @@ class Wildcard(Enum):
 
 ANY = Wildcard.ANY
 """For a field of `expect` that may hold any value."""
+
+
+class ExpectedMove(ABC):
+    """The log that a contract's rules predict. Its first indexed field names the account."""
+
+    contract: str
+    topics: tuple[bytes, ...]
+    data: bytes
+
+    @property
+    @abstractmethod
+    def abi(self) -> Abi: ...
 
 
 @dataclass(frozen=True)

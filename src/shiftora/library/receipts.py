@@ -4,22 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from shiftora.builds.abi import Abi
 from shiftora.builds.values import Unquoted
 from shiftora.errors import BadInput
 from shiftora.evidence.chain_logs import chains_own
+from shiftora.evidence.compare import compare, differing_fields
+from shiftora.evidence.directory import Directory, Event, read_event
+from shiftora.evidence.effects import BlockTime, Effects
 from shiftora.evidence.facts import Log
-from shiftora.evidence.judge.differences import differing_fields, first_difference
 from shiftora.evidence.judge.receipt import REVERTED
-from shiftora.evidence.plan import Event, read_event
-from shiftora.games.library import Expected
-from shiftora.games.registry import current_game
 from shiftora.library.contracts import address_of
-from shiftora.library.logs import ExpectedLog
+from shiftora.library.logs import ExpectedLog, ExpectedMove
 from shiftora.library.mined import status_and_logs
 from shiftora.text import plain, plural
 
-Item = Expected | ExpectedLog
+Item = ExpectedMove | ExpectedLog
 
 _SHOWN_ANY = Unquoted("ANY")
 
@@ -33,11 +31,11 @@ def assert_receipt(receipt: Any, expected: Item | Sequence[Item], *, only: Any =
     __tracebackhide__ = True
     succeeded, logs = status_and_logs(receipt)
     items: list[Any] = list(expected) if isinstance(expected, list | tuple) else [expected]
-    if not all(isinstance(each, Expected | ExpectedLog) for each in items):
+    if not all(isinstance(each, Item) for each in items):
         raise BadInput("what is expected comes from `predict` or `expect`, alone or in a list")
     logs, scope = _in_scope(logs, items, only)
     pairs = [(item and _wanted(item, log), log) for item, log in zip_longest(items, logs)]
-    abis = {address_of(item.contract): _abi(item) for item in items}
+    abis = {address_of(item.contract): item.abi for item in items}
 
     def read(log: Log) -> Event:
         # The emitter's own ABI comes first, as two contracts' events may look alike.
@@ -46,15 +44,18 @@ def assert_receipt(receipt: Any, expected: Item | Sequence[Item], *, only: Any =
             log, next(filter(None, (abi.event_for(log.raw) for abi in known)), None), None
         )
 
+    # A test gives every word itself, so none follows the block.
+    predicted, when = Effects.logging(wanted for wanted, _ in pairs if wanted), BlockTime(0, 0)
+    differences = compare(predicted, Effects.logging(logs), when, Directory(abi_at=abis.get))
     if not succeeded:
         verdict = f"reverted: {REVERTED.reason}"
+    elif not (difference := next(differences, None)):
+        return
     elif len(logs) != len(items):
         count = plural(len(logs), "event") if logs else "no event"
         verdict = f"diverged: the receipt holds {count}{scope}, not {len(items)}"
-    elif number := first_difference(pairs):
-        verdict = f"diverged: event {number} is not the predicted one"
     else:
-        return
+        verdict = f"diverged: {difference.text}"
     lines = [verdict]
     for item, (wanted, actual) in zip_longest(items, pairs):
         ours, theirs = (log and read(log)._replace(emitter=log.address) for log in (wanted, actual))
@@ -69,7 +70,7 @@ def _in_scope(logs: list[Log], items: Sequence[Item], only: Any) -> tuple[list[L
         if not named or emitters - named:
             raise BadInput("`only` has to name a contract, and each one whose log is expected")
         return [log for log in logs if log.address in named], f" from {', '.join(sorted(named))}"
-    if items and all(isinstance(each, Expected) for each in items):
+    if items and all(isinstance(each, ExpectedMove) for each in items):
         subjects = {(address_of(item.contract), item.topics[1:2]) for item in items}
         return [
             log for log in logs if (log.address, log.topics[1:2]) in subjects
@@ -80,10 +81,6 @@ def _in_scope(logs: list[Log], items: Sequence[Item], only: Any) -> tuple[list[L
 def _wanted(item: Item, actual: Log | None) -> Log:
     filled = item.filled_from(actual.raw) if actual and isinstance(item, ExpectedLog) else item
     return Log(address_of(item.contract), filled.topics, filled.data)
-
-
-def _abi(item: Item) -> Abi:
-    return item.abi if isinstance(item, ExpectedLog) else current_game(item.game).build.interface
 
 
 def _with_open_fields(event: Event, item: Item) -> Event:

@@ -116,8 +116,8 @@ def server_time(monkeypatch):
     """Set `ahead` to move the clock that reviews are made and rechecked by."""
     clock = SimpleNamespace(ahead=0, time=lambda: time.time() + clock.ahead)
     for module in (
-        "shiftora.workflows.predict.review",
-        "shiftora.workflows.predict.basis",
+        "shiftora.workflows.predict.prediction",
+        "shiftora.workflows.predict.recheck",
         "shiftora.games.web.routes.chain.writes",
     ):
         monkeypatch.setattr(f"{module}.time", clock)

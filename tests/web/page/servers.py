@@ -14,7 +14,7 @@ from shiftora.games.practice import open_practice
 from shiftora.games.web.server import create_app
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Signer
-from shiftora.workflows.predict.preview import preview_games
+from shiftora.workflows.predict.named import preview_packaged
 from shiftora.workflows.send.release import deploy
 from shiftora.workflows.send.runner import Runner
 from tests.support.anvil import anvil
@@ -62,7 +62,7 @@ def deployed_anvil(folder, *flags):
         ThreadingHTTPServer(("127.0.0.1", 0), _Relay) as relay,
     ):
         node, signer = Node.at(url), Signer(DEVELOPMENT_ACCOUNTS[0].key)
-        release = preview_games(node, signer.address)
+        release = preview_packaged(node, signer.address)
         deploy(Runner(node, signer, home=folder), release, folder / "manifest.json")
         relay.node, relay.down, relay.forged = client, False, None
         threading.Thread(target=relay.serve_forever, args=[0.05]).start()

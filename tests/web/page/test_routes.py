@@ -134,14 +134,31 @@ def test_bad_wishes_are_refused_before_any_review(api):
 
 def test_altered_or_foreign_review_is_refused(api):
     review = api.review()
+    (step,) = review["steps"]
+    elsewhere = step["events"][0] | {"address": OTHER.address}
+
+    def with_step(**changes):
+        return resealed(review, steps=[step | changes])
+
     for changed, status, words in (
-        (review | {"gas_limit": 10**6}, 409, "was altered"),
+        (review | {"nonce": 99}, 409, "was altered"),
         (review | {"version": 9}, 400, "upgrade"),
         (resealed(review, chain_id=1), 409, "wrong chain"),
-        (resealed(review, contract=OTHER.address), 409, "wrong contract"),
-        (resealed(review, calldata="0x1234"), 409, "calldata"),
-        (resealed(review, game="chess"), 400, "no game"),
-        (resealed(review, action={"function": "slide", "args": []}), 400, "arguments"),
+        (with_step(to=OTHER.address), 409, '"events" does not follow'),
+        (with_step(to=OTHER.address, events=[elsewhere]), 409, "wrong contract"),
+        (with_step(data="0x1234"), 409, "no such write"),
+        (with_step(data=step["data"] + "00"), 409, '"data" does not follow'),
+        (with_step(move=step["move"] | {"game": "chess"}), 409, "no game"),
+        (with_step(move=step["move"] | {"after": step["move"]["before"]}), 409, '"after" does not'),
+        (with_step(move=step["move"] | {"before": {"board": 1}}), 409, "not a tiles board"),
+        (with_step(move=None), 409, "its rules should have predicted"),
+        (
+            with_step(move=None, to=OTHER.address, runtime_hash=None),
+            400,
+            "not the review of a move",
+        ),
+        (with_step(runtime_hash="0x" + "11" * 32), 409, "not the packaged ShiftoraTiles"),
+        (resealed(review, labels={step["to"]: {"name": "Bank", "abi": []}}), 409, "no labels"),
         ({}, 400, "not a review"),
     ):
         for path in ("/chain/recheck", "/chain/outcome"):

@@ -220,7 +220,7 @@ def test_write_stored_by_version_1_still_opens(chain_url, page):
         stored["review"]["digest"],
     )
     store(page, f"write.{ours}.{digest}", stored)
-    store(page, f"write.{ours}.newer", {"unknown": "shape"}, version=2)
+    store(page, f"write.{ours}.newer", {"unknown": "shape"}, version=3)
     store(page, "write.another.finished", stored)
     store(page, "write.another.pending", stored | {"outcome": None})
     page.route("**/chain/outcome", lambda route: route.abort())
@@ -233,3 +233,19 @@ def test_write_stored_by_version_1_still_opens(chain_url, page):
     keys = page.evaluate("Object.keys(localStorage)")
     kept = {key.rpartition(".")[2] for key in keys if key.startswith("shiftora.write.")}
     assert kept == {digest, "newer", "pending"}
+
+
+def test_open_write_stored_by_version_1_is_followed_to_its_verdict(local_url, page):
+    stored = json.loads(Path(__file__).with_name("write-v1.json").read_text())
+    ours = page.request.get(f"{local_url}/deployment").json()["id"]
+    key = f"write.{ours}.{stored['review']['digest']}"
+    store(page, key, stored | {"outcome": None, "flight": {}, "seen": False})
+    sent = shiftora("tiles", "reset", "--yes", "--json").json["transaction_hash"]
+    page.goto(f"{local_url}/#chain")
+    player = Player(page)
+
+    player.press("Reset the tiles Matched")
+    expect(player.fact("Transaction")).to_have_text(sent)
+    kept = json.loads(page.evaluate("(key) => localStorage[key]", f"shiftora.{key}"))
+    assert (kept["version"], kept["value"]["review"]) == (2, stored["review"])
+    assert kept["value"]["account"] == stored["review"]["account"]

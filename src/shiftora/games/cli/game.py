@@ -8,10 +8,11 @@ import click
 
 from shiftora.cli.options.writing import WriteFlags, write_options
 from shiftora.cli.views.terminal import json_option, out, print_json
+from shiftora.games.chain.deployed import Reading
+from shiftora.games.chain.request import Play
 from shiftora.games.cli.options.reading import read_options, state_line
 from shiftora.games.game import Intent
 from shiftora.games.registry import game_class
-from shiftora.workflows.deployment import Reading
 
 
 def commands_of(game: str) -> dict[str, click.Command]:
@@ -33,7 +34,7 @@ def commands_of(game: str) -> dict[str, click.Command]:
 def _command(intent: type[Intent]) -> click.Command | None:
     @write_options
     def write(flags: WriteFlags, **fields: Any) -> None:
-        flags.write(intent(**fields))
+        flags.write(Play(intent(**fields)))
 
     fields = intent.model_json_schema()["properties"]
     del fields["kind"]

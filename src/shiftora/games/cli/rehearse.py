@@ -8,9 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from shiftora.cli.options.network import PATH
-from shiftora.cli.views.deploy import show_preview
 from shiftora.cli.views.outcome import verdict_line
-from shiftora.cli.views.review import show_boards
+from shiftora.cli.views.plan import show_plan
 from shiftora.cli.views.terminal import err, facts, json_option, out, plain, print_json
 from shiftora.evidence.manifest import Manifest
 from shiftora.games import rehearsal
@@ -19,7 +18,7 @@ from shiftora.games.rehearsal import Scene, TurnedDown, Wrote
 from shiftora.games.replay.history import History
 from shiftora.games.sudoku.game import rehearsal_of
 from shiftora.games.sudoku.puzzles import load_puzzle
-from shiftora.workflows.predict.release import Release
+from shiftora.workflows.predict.proposal import Proposal
 
 
 @click.command()
@@ -57,17 +56,18 @@ def rehearse(puzzle: str | None, index: int | None, folder: Path, as_json: bool)
 
 def _show(console: Console, scene: Scene) -> None:
     match scene:
-        case Release():
-            show_preview(console, scene, "the embedded chain")
+        case Proposal():
+            show_plan(console, scene, "the embedded chain")
         case Manifest(contracts=contracts):
             console.print(
                 Text("Deployed from that preview; the code matches byte for byte", "bold")
             )
             console.print(facts((name, at.address) for name, at in contracts.items()))
-        case Wrote(name, outcome) if outcome.first and outcome.mined:
-            step, gas = outcome.first, outcome.mined.receipt.gas_used
-            console.print(Text.assemble((name, "bold"), f": {step.expected.title}"))
-            show_boards(console, step)
+        case Wrote(name, outcome) if outcome.mined:
+            step, gas = outcome.plan.steps[0], outcome.mined.receipt.gas_used
+            console.print(Text.assemble((name, "bold"), f": {outcome.directory.title(step)}"))
+            if narrator := outcome.directory.narrator_of(step):
+                console.print(narrator.drawing(step))
             console.print(verdict_line(*outcome.finding).append(f" ({gas:,} gas)"))
         case TurnedDown(name, refusal):
             console.print(Text(name, "bold"))

@@ -1,11 +1,12 @@
 """A wallet's latest round, which is all that undo, a hint or a lost state need of its history."""
 
+from shiftora.games.chain.deployed import Reading
 from shiftora.games.game import Action, Game, S, Standing
 from shiftora.games.replay.events import Events, gather
 from shiftora.games.replay.gaps import play
 from shiftora.games.replay.replay import Replay
 from shiftora.rpc.logs import NEAR, Scanner
-from shiftora.workflows.deployment import Deployment, Reading
+from shiftora.workflows.deployment import Deployment
 
 
 def standing(reading: Reading[S]) -> Standing[S]:

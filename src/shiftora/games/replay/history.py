@@ -5,13 +5,14 @@ from typing import Any, Generic
 
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.judge.contracts import check_origin, proved_by_salt
+from shiftora.games.chain.deployed import Reading, games_of, others_of, read
 from shiftora.games.game import Game, S
 from shiftora.games.replay.events import Events, gather
 from shiftora.games.replay.gaps import Unserved, check_round_ends, play
 from shiftora.games.replay.replay import Divergence, Played, Replay
 from shiftora.rpc.logs import FAR, Scanner
 from shiftora.workflows.check.origin import origin_of
-from shiftora.workflows.deployment import Deployment, Reading
+from shiftora.workflows.deployment import Deployment
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,9 @@ class History:
 
 
 def history(deployment: Deployment, account: str, from_block: int | None = None) -> History:
-    games = {game.name: game for game in deployment.games}
-    others = [f"{name}, whose build has no rules in this Shiftora" for name in deployment.others]
+    contracts = deployment.contracts
+    games = {game.name: game for game in games_of(contracts).values()}
+    others = [f"{name}, whose build has no rules in this Shiftora" for name in others_of(contracts)]
     if not games:
         raise Refused(f"the manifest has no game to replay: {'; '.join(others) or 'it is empty'}")
     for name, at in deployment.manifest.contracts.items():
@@ -75,9 +77,7 @@ def history(deployment: Deployment, account: str, from_block: int | None = None)
     if from_block is not None and from_block > block:
         raise BadInput(f"--from-block {from_block} is past the node's latest block, {block}")
     # Every state is read before any scan, while a node that keeps few blocks still has it.
-    parts = [
-        _GameHistory(deployment.read(game, account, block), from_block) for game in games.values()
-    ]
+    parts = [_GameHistory(read(deployment, name, account, block), from_block) for name in games]
     scanner = Scanner(deployment.node, account, FAR)
     gather(scanner, [part.events for part in parts if part.has_played])
     for part in parts:

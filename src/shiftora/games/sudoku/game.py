@@ -7,8 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from shiftora.errors import BadInput
-from shiftora.evidence.review import GameState
-from shiftora.games.game import Action, Cue, Game
+from shiftora.games.game import Action, Cue, Game, GameState
 from shiftora.games.sudoku.codec import pack_board, unpack_board
 from shiftora.games.sudoku.drawing import sudoku_board
 from shiftora.games.sudoku.flaws import flaw

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from shiftora.errors import Refused
 from shiftora.evidence.document import Count
-from shiftora.evidence.review import GameState
-from shiftora.games.game import Action, AlreadyThere, Intent, Standing
+from shiftora.games.game import Action, AlreadyThere, GameState, Intent, Standing
 from shiftora.games.sudoku.codec import pack_board
 from shiftora.games.sudoku.flaws import flaw
 from shiftora.games.sudoku.grid import Grid

@@ -5,8 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from shiftora.evidence.review import GameState
-from shiftora.games.game import Action, Cue, Game
+from shiftora.games.game import Action, Cue, Game, GameState
 from shiftora.games.tiles.codec import pack_board, unpack_board
 from shiftora.games.tiles.drawing import tiles_board
 from shiftora.games.tiles.intents import Reset, Slide

@@ -9,7 +9,9 @@ from contextlib import suppress
 from shiftora.errors import NotKnownYet
 from shiftora.evidence.checks import Finding
 from shiftora.evidence.facts import Log
-from shiftora.evidence.review import Review
+from shiftora.evidence.plan import Plan
+from shiftora.games.chain import moves
+from shiftora.games.chain.deployed import read_state
 from shiftora.rpc import calls
 from shiftora.rpc.flight import ONE_LOOK, UNKNOWN_HASH, Flight
 from shiftora.rpc.logs import NEAR, LogsGone, Scanner
@@ -17,18 +19,18 @@ from shiftora.rpc.node import NodeError
 from shiftora.workflows.check.landed import follow_to_outcome
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.deployment import Deployment
-from shiftora.workflows.predict import rules
-from shiftora.workflows.predict.plans import plan_of
+from shiftora.workflows.predict.proposal import Proposal
 
 
-def look(deployment: Deployment, review: Review, flight: Flight) -> Outcome:
+def look(deployment: Deployment, reviewed: Proposal, flight: Flight) -> Outcome:
     """The outcome so far. It updates `flight`, whose hash may be `UNKNOWN_HASH`."""
     head = deployment.pin()  # so that a dead node is an error here, and not "pending"
-    node, has_hash = deployment.node.reader(), flight.hash != UNKNOWN_HASH
+    review, node = reviewed.plan, deployment.node.reader()
+    has_hash = flight.hash != UNKNOWN_HASH
     if has_hash and flight.seen and _ends_before(deployment, head, flight.seen.block):
         why = f"block {flight.seen.block} held it, but the node's chain now ends before that"
-        return Outcome(Finding("reorged", why), flight.hash, plan_of([review]))
-    outcome = follow_to_outcome(node, review.chain_id, [review], flight, ONE_LOOK)
+        return Outcome(Finding("reorged", why), flight.hash, review, reviewed.directory)
+    outcome = follow_to_outcome(node, review, flight, ONE_LOOK)
     verdict, found = outcome.finding.verdict, None
     if not has_hash:
         found = _logged(deployment, review, head)
@@ -39,7 +41,7 @@ def look(deployment: Deployment, review: Review, flight: Flight) -> Outcome:
     if not found:
         return outcome
     flight.hash = found
-    return follow_to_outcome(node, review.chain_id, [review], flight, ONE_LOOK)
+    return follow_to_outcome(node, review, flight, ONE_LOOK)
 
 
 def in_pool(deployment: Deployment, flight: Flight) -> dict[str, bool]:
@@ -59,15 +61,15 @@ def _ends_before(deployment: Deployment, head: int, block: int) -> bool:
         return deployment.pin() < block
 
 
-def _logged(deployment: Deployment, review: Review, head: int) -> str | None:
+def _logged(deployment: Deployment, review: Plan, head: int) -> str | None:
     """The transaction that has logged the predicted event since the review, if one has."""
-    game = rules.game_of(review)
-    predicted = Log.from_json(dict(review.event) | {"address": review.contract})
-    scanner = Scanner(deployment.node, review.account, NEAR)
-    since = scanner.back([review.contract], review.block + 1, head)
+    (planned,), account = review.steps, review.sender
+    game, contract, (before, _) = moves.game_of(planned), str(planned.to), moves.stated(planned)
+    predicted = [event.log for event in planned.events or ()]
+    since = Scanner(deployment.node, account, NEAR).back([contract], (review.block or 0) + 1, head)
     with suppress(NodeError, LogsGone):  # a node that serves no logs can still be followed by nonce
-        if game.store_state(deployment.read(game, review.account, head).state) != review.before:
+        if game.store_state(read_state(deployment.node, game, contract, account, head)) != before:
             for log in (log for _, logs in since for log in logs):
-                if Log(log.address, log.topics, log.data) == predicted:
+                if Log(log.address, log.topics, log.data) in predicted:
                     return log.transaction_hash
     return None

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from shiftora.cli.options import network as options
+from shiftora.games.chain import deployed
+from shiftora.games.chain.deployed import Reading
 from shiftora.workflows.connect import connect
-from shiftora.workflows.deployment import Reading
 from shiftora.workflows.wallets import Wallet
 
 
@@ -24,7 +25,7 @@ def read_options(command: options.Command) -> options.Command:
         def read(game: str) -> Reading[Any]:
             deployment = connect(rpc, manifest)
             account = sender or wallet.address(deployment.node)
-            return deployment.read(deployment.game(game), account, deployment.pin())
+            return deployed.read(deployment, game, account)
 
         command(read, **rest)
 

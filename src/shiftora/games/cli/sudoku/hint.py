@@ -5,6 +5,7 @@ from collections.abc import Callable
 import click
 
 from shiftora.cli.views.terminal import json_option, out, print_json, scan_progress
+from shiftora.games.chain.deployed import Reading
 from shiftora.games.cli.options.puzzle import index_option
 from shiftora.games.cli.options.reading import read_options
 from shiftora.games.replay.current import standing
@@ -12,7 +13,6 @@ from shiftora.games.sudoku import hints
 from shiftora.games.sudoku.intents import positions
 from shiftora.games.sudoku.puzzles import load_puzzle
 from shiftora.games.sudoku.rules import Sudoku
-from shiftora.workflows.deployment import Reading
 
 
 @click.command()

@@ -7,6 +7,7 @@ import click
 from shiftora.cli.options.writing import UNSENT, WriteFlags, write_options
 from shiftora.cli.views.terminal import err, out, print_json
 from shiftora.errors import Refused
+from shiftora.games.chain.request import Play
 from shiftora.games.cli.options.practice import data_option
 from shiftora.games.cli.options.puzzle import index_option
 from shiftora.games.game import AlreadyThere
@@ -29,7 +30,7 @@ def start(flags: WriteFlags, file: str, index: int | None, force: bool) -> None:
         intent.require_playable()
     except FlawedPuzzle as flawed:
         raise Refused(f"{flawed}; --force starts it anyway") from None
-    flags.write(intent)
+    flags.write(Play(intent))
 
 
 @click.command()
@@ -45,7 +46,7 @@ def commit(flags: WriteFlags, game: str, data: Path | None) -> None:
     if any(givens) and (problem := flaw(givens)):
         err.print(f"Note on the puzzle: {problem}.")
     try:
-        flags.write(Commit(givens=line(givens), grid=line(grid)))
+        flags.write(Play(Commit(givens=line(givens), grid=line(grid))))
     except AlreadyThere as there:
         if flags.only_reviews:
             raise

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import click
 
 from shiftora.cli.views.terminal import json_option, out, print_json
+from shiftora.games.chain.deployed import Reading
 from shiftora.games.cli.options.reading import read_options, state_line
 from shiftora.games.tiles.drawing import tiles_board
 from shiftora.games.tiles.rules import NEIGHBOURS, Tiles
 from shiftora.games.tiles.solver import distance
-from shiftora.workflows.deployment import Reading
 
 
 @click.command()

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request
 
 from shiftora.errors import BadInput, NotKnownYet, Refused
 from shiftora.evidence.checks import PASSED
-from shiftora.evidence.document import NewerVersion, read_json
-from shiftora.evidence.judge.games import pair_up
+from shiftora.evidence.document import NewerVersion, kind_of, read_json
+from shiftora.evidence.judge.moves import pair_up
 from shiftora.evidence.record import Record
 from shiftora.games.web.problems import documented
 from shiftora.games.web.routes.chain.site import MaybeServed, Site
@@ -19,7 +19,7 @@ from shiftora.rpc.flight import ONE_LOOK
 from shiftora.workflows.check.canonical import predates_the_chain
 from shiftora.workflows.check.outcome import Outcome, ReadLog, event_json
 from shiftora.workflows.check.records import verify_record
-from shiftora.workflows.predict.plans import plan_of
+from shiftora.workflows.store import documents
 from shiftora.workflows.store.contracts import Contracts
 
 _ANOTHER_RUN = "the record is from another run of this chain, so the node cannot confirm its block"
@@ -59,23 +59,23 @@ def _read(content: bytes) -> Record:
     except BadInput as error:
         raise BadInput(str(error), reason="not a record") from None
     try:
-        return Record.from_json(fields)
+        return documents.opened(Record, fields)
     except NewerVersion as error:
         raise BadInput(str(error), reason="newer version") from None
     except (BadInput, Refused) as error:
-        reason = "altered" if Record.is_kind_of(fields) else "not a record"
+        reason = "altered" if kind_of(fields) == Record.KIND else "not a record"
         raise type(error)(str(error), reason=reason) from None
 
 
 def _verified(record: Record, site: Site | None) -> tuple[Outcome, str | None]:
     """The outcome, and why the server's node or manifest had no part in it."""
     note = None
-    if site and record.chain != site.description.chain_id:
-        note = f"the record is of chain {record.chain}, which this server has no node for"
+    if site and record.plan.chain_id != site.description.chain_id:
+        note = f"the record is of chain {record.plan.chain_id}, which this server has no node for"
     elif site:
         deployment = site.deployment
         contracts = Contracts(deployment.manifest, deployment.path)
-        if any(step.contract not in contracts.names for step in plan_of(record.claims).steps[:1]):
+        if any(step.contract not in contracts.names for step in record.plan.steps[:1]):
             contracts, note = Contracts(), "the record's contract is not in this server's manifest"
         try:
             outcome = verify_record(record, deployment.node, ONE_LOOK, contracts)
@@ -94,16 +94,17 @@ def _is_of_another_run(record: Record, site: Site) -> bool:
 
 def _predictions(record: Record, outcome: Outcome) -> list[Json]:
     """Each predicted event beside the logged one. Only boards that the rules bear out are given."""
-    plan, shown = outcome.plan, []
-    if not (plan.steps and plan.only_events_count):
+    plan, directory, shown = outcome.plan, outcome.directory, []
+    if not (plan.steps and plan.only_moves):
         pairs = zip_longest(outcome.predicted_events, outcome.actual_events)
         return [_events(predicted, actual) for predicted, actual in pairs]
     for write in pair_up(plan, record.mined.receipt.logs):
-        expected = (write.planned or plan.steps[0]).expected
-        told = _events(*(log and (log, expected.read(log)) for log in (write.predicted, write.log)))
-        if write.planned and outcome.checks.get("rules") == PASSED:
-            told |= {"before": expected.before, "after": expected.after}
-        shown.append(told | ({"action": expected.title} if write.planned else {}))
+        told = _events(
+            *(log and (log, directory.event(log)) for log in (write.predicted, write.log))
+        )
+        if write.planned and write.planned.move and outcome.checks.get("rules") == PASSED:
+            told |= {"before": write.planned.move.before, "after": write.planned.move.after}
+        shown.append(told | ({"action": directory.title(write.planned)} if write.planned else {}))
     return shown
 
 

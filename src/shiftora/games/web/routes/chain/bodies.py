@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field
 
 from shiftora.evidence.document import Address, Count, Hash, Part
-from shiftora.evidence.review import Review
+from shiftora.evidence.plan import Plan
 from shiftora.games import GAMES
 from shiftora.games.game import Intent
 from shiftora.games.registry import game_class
@@ -47,9 +47,9 @@ class FlightJson(Body):
     nonce: Count | None = None
     seen: Sighting | None = None
 
-    def of(self, review: Review) -> Flight:
-        nonce = review.nonce if self.nonce is None else self.nonce
-        sender = self.sender or review.account
+    def of(self, review: Plan) -> Flight:
+        nonce = (review.nonce or 0) if self.nonce is None else self.nonce
+        sender = self.sender or review.sender
         return Flight(hash=self.hash or UNKNOWN_HASH, sender=sender, nonce=nonce, seen=self.seen)
 
     @classmethod

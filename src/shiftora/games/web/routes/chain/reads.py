@@ -1,21 +1,21 @@
 """Reading one wallet's games. These routes block, so FastAPI runs them in threads."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Path
 
 from shiftora.games import GAMES
+from shiftora.games.chain.deployed import read
 from shiftora.games.replay.current import standing
 from shiftora.games.replay.history import history
 from shiftora.games.sudoku.hints import hint
 from shiftora.games.sudoku.intents import positions, timeline
 from shiftora.games.web.routes.chain.faults import FAULTS
 from shiftora.games.web.routes.chain.scans import ScanName
-from shiftora.games.web.routes.chain.site import Served, Site
+from shiftora.games.web.routes.chain.site import Served
 from shiftora.games.web.routes.game_json import HintJson, Json, square
 from shiftora.games.web.routes.puzzles import slides
 from shiftora.rpc import calls
-from shiftora.workflows.deployment import Reading
 from shiftora.workflows.wallets import parse_address
 
 
@@ -52,7 +52,7 @@ async def get_scan(site: Served, name: str) -> Json | None:
 @router.get("/accounts/{account}/tiles")
 def get_chain_tiles(site: Served, account: Account) -> Json:
     """The state, and the slides that it allows."""
-    reading = _read(site, "tiles", account)
+    reading = read(site.deployment, "tiles", account)
     state = reading.state
     return reading.as_json() | {"slides": slides(state.board) if state.active else []}
 
@@ -61,7 +61,7 @@ def get_chain_tiles(site: Served, account: Account) -> Json:
 def get_timeline(site: Served, account: Account, scan: ScanName = None) -> Json:
     """This round's placements, the redo tail included, and the position among them."""
     with site.scans.named(scan):
-        line = timeline(standing(_read(site, "sudoku", account)))
+        line = timeline(standing(read(site.deployment, "sudoku", account)))
     placements = [{**square(cell), "digit": digit} for cell, digit in line.placements]
     return {"position": line.position, "placements": placements}
 
@@ -69,7 +69,7 @@ def get_timeline(site: Served, account: Account, scan: ScanName = None) -> Json:
 @router.get("/accounts/{account}/sudoku/hint", response_model=HintJson)
 def get_chain_hint(site: Served, account: Account, scan: ScanName = None) -> Json:
     with site.scans.named(scan):
-        return hint(positions(standing(_read(site, "sudoku", account)))).as_json()
+        return hint(positions(standing(read(site.deployment, "sudoku", account)))).as_json()
 
 
 @router.get("/accounts/{account}/history")
@@ -82,8 +82,4 @@ def get_history(site: Served, account: Account, scan: ScanName = None) -> Json:
 @router.get("/accounts/{account}/{game}")
 def get_chain_game(site: Served, account: Account, game: GameName) -> Json:
     """The state."""
-    return _read(site, game, account).as_json()
-
-
-def _read(site: Site, game: str, account: str) -> Reading[Any]:
-    return site.deployment.read(site.deployment.game(game), account, site.deployment.pin())
+    return read(site.deployment, game, account).as_json()

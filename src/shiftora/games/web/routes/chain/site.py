@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
 from shiftora.evidence.document import digest_of
+from shiftora.games.chain.deployed import games_of, others_of
 from shiftora.games.web.routes.chain.scans import Scans
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Signer
@@ -47,10 +48,10 @@ class Site:
             chain_id=manifest.chain_id,
             network=f"Local chain ({manifest.chain_id})" if local else f"chain {manifest.chain_id}",
             contracts={
-                game.name: Contract(name=game.contract, address=deployment.address(game))
-                for game in deployment.games
+                game.name: Contract(name=game.contract, address=address)
+                for address, game in games_of(deployment.contracts).items()
             },
-            others=deployment.others,
+            others=others_of(deployment.contracts),
             development_account=developer.address if local else None,
         )
         unnamed = replace(deployment, node=_unnamed(deployment.node))

@@ -7,8 +7,9 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from shiftora.errors import BadInput
 from shiftora.evidence.cost import ether, gwei
-from shiftora.evidence.review import Review
+from shiftora.games.chain.request import Play
 from shiftora.games.game import AlreadyThere
 from shiftora.games.sudoku.grid import line
 from shiftora.games.sudoku.intents import Commit
@@ -28,9 +29,11 @@ from shiftora.games.web.routes.game_json import Json
 from shiftora.games.web.routes.games import Games
 from shiftora.games.web.routes.outcomes import outcome_json
 from shiftora.rpc.flight import UNKNOWN_HASH
-from shiftora.workflows.predict.basis import recheck
-from shiftora.workflows.predict.plans import plan_of
-from shiftora.workflows.predict.review import ReviewChoices, Reviewed, review
+from shiftora.workflows.predict.opening import opened
+from shiftora.workflows.predict.prediction import Choices
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.recheck import recheck
+from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.runner import Runner
 from shiftora.workflows.send.write import Writer
 
@@ -48,24 +51,24 @@ async def make_review(
         givens, grid = (await games.game(intent.game)).grids()
         intent = Commit(givens=line(givens), grid=line(grid))
     warnings: list[str] = []
-    choices = ReviewChoices(warn=warnings.append)
+    request, choices = Play(intent), Choices(warn=warnings.append)
     try:
         with site.scans.named(scan):  # the thread inherits the context
-            made = await asyncio.to_thread(review, site.deployment, body.account, intent, choices)
+            made = await asyncio.to_thread(review, site.deployment, body.account, request, choices)
     except AlreadyThere as error:
         raise AlreadyThere(str(error), reason="already there") from None
     return {
-        "review": made.as_json(),
+        "review": made.plan.as_json(),
         "terms": _terms(made, warnings),
-        "seconds_left": made.expires_at - time.time(),
-        "last": intent.fulfilled_by(made.after),
+        "seconds_left": (made.plan.expires_at or 0) - time.time(),
+        "last": request.is_fulfilled_by(made.plan),
     }
 
 
 @router.post("/recheck")
 def recheck_review(site: Served, body: ReviewBody) -> Json:
     """If all that the review binds still holds, the parameter for `eth_sendTransaction`."""
-    _, reviewed = _ours(site, body)
+    reviewed = _ours(site, body)
     transaction, _ = recheck(site.deployment.node, reviewed)
     return dict(transaction.request(reviewed.plan.sender))
 
@@ -73,9 +76,9 @@ def recheck_review(site: Served, body: ReviewBody) -> Json:
 @router.post("/outcome")
 def look_for_outcome(site: Served, body: Followed) -> Json:
     """One look at a write: what `shiftora submit --json` prints, the record, and the flight."""
-    stored, _ = _ours(site, body)
-    flight = body.flight.of(stored)
-    outcome = look(site.deployment, stored, flight)
+    reviewed = _ours(site, body)
+    flight = body.flight.of(reviewed.plan)
+    outcome = look(site.deployment, reviewed, flight)
     pool = {} if outcome.settled else in_pool(site.deployment, flight)
     sent = outcome.mined is not None or (
         pool.get("nonce_in_use") and not pool["under_another_hash"]
@@ -92,28 +95,31 @@ def look_for_outcome(site: Served, body: Followed) -> Json:
 def submit_as_developer(site: Served, body: ReviewBody) -> Json:
     """Recheck, sign and send as the development account. A repeat is stale, and so refused."""
     assert site.developer is not None
-    _, reviewed = _ours(site, body)
+    reviewed = _ours(site, body)
     runner = Runner(site.deployment.node, site.developer)
     outcome = Writer(runner, approve=lambda *_: None).submit(reviewed)  # the page has asked
     hash_ = outcome.transaction_hash
     return {"transaction_hash": hash_, "sent": outcome.sent, "resumed": outcome.resumed}
 
 
-def _ours(site: Site, body: ReviewBody) -> tuple[Review, Reviewed]:
-    stored = Review.from_json(body.review)
-    return stored, Reviewed.checked(stored, site.deployment.contracts)
+def _ours(site: Site, body: ReviewBody) -> Proposal:
+    """Of any version, as a browser may have stored it before an upgrade."""
+    reviewed = opened(body.review, "review", contracts=site.deployment.contracts)
+    if not reviewed.plan.only_moves:
+        raise BadInput("it is not the review of a move in a game")
+    return reviewed
 
 
-def _terms(made: Review, fee_warnings: list[str]) -> dict[str, Any]:
-    (planned,) = plan_of([made]).steps
-    cap, rollup = made.fee_cap, made.rollup_fees
-    tip = cap.max_priority_fee_per_gas
+def _terms(made: Proposal, fee_warnings: list[str]) -> dict[str, Any]:
+    (planned,), cap = made.plan.steps, made.plan.fee_cap
+    assert cap is not None
+    tip, rollup = cap.max_priority_fee_per_gas, planned.rollup_fees
     return {
-        "action": planned.expected.title,
-        "warnings": [*planned.expected.warnings, *fee_warnings],
+        "action": made.directory.title(planned),
+        "warnings": [*made.directory.warnings(planned), *fee_warnings],
         "fee_cap": gwei(cap.max_fee_per_gas),
         "tip": None if tip is None else gwei(tip),
         "l1_data_fee": rollup and ether(rollup.l1_data_fee),
         "operator_fee": rollup and ether(rollup.operator_fee),
-        "worst_cost": ether(planned.worst_cost),
+        "worst_cost": ether(made.plan.worst_wei),
     }

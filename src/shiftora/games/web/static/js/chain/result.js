@@ -49,7 +49,7 @@ function stopWaiting() {
 
 function actions() {
   const [open, matched] = [isOpen(write), standing(write) === "matched"];
-  const own = write.review.account.toLowerCase() === wallet.account;
+  const own = write.account.toLowerCase() === wallet.account;
   const next = own && matched && !write.last && !write.outcome.board_changed;
   const mayBeMined = open || standing(write) === "reorged";
   const waits = (open && !write.aside) || (mayBeMined && write.outcome?.nonce_in_use);

@@ -14,21 +14,22 @@ function otherFees({ l1_data_fee, operator_fee }) {
 }
 
 export function reviewSheet({ review, terms }, walletName) {
-  const contract = deployment.contracts[review.game].name;
+  const [step] = review.steps;
+  const contract = deployment.contracts[step.move.game].name;
   const unmined = `This wallet has ${count(review.unmined, "unmined transaction")}, so the board may change before this write.`;
   const warnings = [...terms.warnings.map(sentence), ...(review.unmined ? [unmined] : [])];
   return [
-    boards(review),
+    boards(step.move),
     warnings.map((text) => h("p", { class: "notice", "data-tone": "warn" }, text)),
     facts([
       ["Worst cost", h("strong", {}, terms.worst_cost)],
-      ["Gas limit", [number(review.gas_limit), note(`estimate ${number(review.gas_estimate)}`)]],
+      ["Gas limit", [number(step.gas_limit), note(`estimate ${number(step.gas)}`)]],
       ["Fee cap", [terms.fee_cap, note(terms.tip ? `tip ${terms.tip}` : "legacy gas price")]],
       ["Other fees", otherFees(terms)],
-      ["Wallet", [h("code", {}, review.account), note(`${walletName}, nonce ${review.nonce}`)]],
+      ["Wallet", [h("code", {}, review.sender), note(`${walletName}, nonce ${review.nonce}`)]],
       ["Network", [capital(deployment.network), note(`read at block ${number(review.block)}`)]],
-      ["Contract", [h("code", {}, review.contract), note(contract)]],
-      ["Code hash", h("code", {}, review.runtime_hash)],
+      ["Contract", [h("code", {}, step.to), note(contract)]],
+      ["Code hash", h("code", {}, step.runtime_hash)],
     ]),
   ];
 }

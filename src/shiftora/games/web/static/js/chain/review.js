@@ -89,7 +89,8 @@ function present(attempt, { seconds_left, ...offer }, earlier) {
     dialog.close();
     return showResult(rival, true);
   }
-  attempt.offer = { ...offer, intent: attempt.intent, deadline: Date.now() + 1000 * seconds_left };
+  const deadline = Date.now() + 1000 * seconds_left;
+  attempt.offer = { ...offer, intent: attempt.intent, account: offer.review.sender, deadline };
   $("#review-title").textContent = capital(offer.terms.action);
   fill($("#review-body"), reviewSheet(offer, wallet.source.name));
   const first = "This write starts the puzzle. The digits follow, with a review of their own.";

@@ -4,6 +4,7 @@
 //   {intent, review, terms, last, deadline}  what was reviewed
 //   flight   the server's trail to the transaction; it has no hash until one is known
 //   outcome  the last answer, less its record
+//   account  the wallet that was asked
 //   decided  when the verdict last changed
 //   late     the wallet sent it after the deadline
 //   doubt    the wallet's error, if that leaves open whether it sent
@@ -35,7 +36,7 @@ const keyOf = (write) => FOLDER + write.review.digest;
 export const allWrites = () =>
   [...writes.values()].sort((a, b) => b.review.expires_at - a.review.expires_at);
 export const writesOf = (account) =>
-  allWrites().filter(({ review }) => review.account.toLowerCase() === account);
+  allWrites().filter((write) => write.account.toLowerCase() === account);
 export const isKept = (write) => writes.has(keyOf(write));
 export const lastLook = (write) => looks.get(write) ?? {};
 
@@ -43,7 +44,7 @@ export const nonceOf = ({ flight, review }) => flight.nonce ?? review.nonce;
 
 /** Whether the node holds a transaction with a write's nonce that is not a later write's own. */
 function isInPool(write, outcome) {
-  const all = writesOf(write.review.account.toLowerCase());
+  const all = writesOf(write.account.toLowerCase());
   const later = all.slice(0, all.indexOf(write));
   return Boolean(outcome?.nonce_in_use) && !later.some((each) => nonceOf(each) === nonceOf(write));
 }

@@ -1,7 +1,12 @@
 // What survives a reload. A browser may refuse storage; the page then works until it is closed.
 
 const PREFIX = "shiftora.";
-const VERSION = 1;
+const VERSION = 2;
+
+/** A write's review stays as it was, since its digest binds it. The server reads any version. */
+function fromVersion1(key, value) {
+  return key.startsWith("write.") ? { ...value, account: value?.review?.account } : value;
+}
 
 function attempt(action) {
   try {
@@ -11,9 +16,10 @@ function attempt(action) {
   }
 }
 
-/** Null also for a value that is damaged or of another version, which is left as it is. */
+/** Null also for a value that is damaged or of a later version, which is left as it is. */
 export function load(key) {
   const stored = attempt(() => JSON.parse(localStorage.getItem(PREFIX + key)));
+  if (stored?.version === 1) return fromVersion1(key, stored.value);
   return stored?.version === VERSION ? stored.value : null;
 }
 
