@@ -36,11 +36,14 @@ def test_its_simulator_agrees_with_a_fork_of_it(shop, with_anvil):
     snapshot = snapshot_of(shop.proxy.url)
 
     def outcomes(simulator):
-        """Gas is left out: geth's development chain charges as Amsterdam does, and anvil cannot."""
+        """Gas is left out: geth's development chain charges as Amsterdam does, and anvil cannot.
+
+        So are new contracts, which only a trace shows.
+        """
         return [
-            (run.when, run.logs, run.returned, run.created, run.failure and run.failure.data)
+            (run.when, run.logs, step.to and run.returned, run.failure and run.failure.data)
             for runs in simulator.simulate(snapshot, scenarios)
-            for run in runs
+            for step, run in zip(steps, runs, strict=True)
         ]
 
     by_geth = outcomes(on_node)

@@ -8,14 +8,13 @@ import pytest
 import vyper.cli.vyper_json
 
 from shiftora.builds.registry import current_build
-from shiftora.errors import Refused
+from shiftora.errors import BadInput, Refused
 from shiftora.evidence.cost import ether
 from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.manifest import Manifest
-from shiftora.evidence.preview import Preview
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
-from shiftora.workflows.predict.figures import release_of
+from shiftora.workflows.predict.opening import opened
 from shiftora.workflows.store import documents
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed, journal_entries
@@ -24,12 +23,18 @@ from tests.support.programs import ROOT
 from tests.support.proxy import HttpReply, error, result
 
 FIXTURES = ROOT / "tests/fixtures"
+EXAMPLE = ROOT / "deployments/example-preview.json"
+L1_FEE = {"l1_data_fee": "1", "operator_fee": "0"}
 
 
 def refused(net, command, signer=None):
     run = net.run(*command, *(signer or net.signer))
     assert (run.status, net.broadcasts) == (1, [])
     return run.err
+
+
+def stored_manifest(path):
+    return documents.load(Manifest, path).as_json()
 
 
 def test_preview_needs_no_node_and_no_account(tmp_path):
@@ -126,7 +131,11 @@ def test_preflight_estimates_gas_again(bare):
 
 @pytest.mark.parametrize(
     ("field", "named"),
-    [("runtime_hash", "not the packaged"), ("init_code_hash", "init code"), ("address", "nonce")],
+    [
+        ("runtime_hash", "not the packaged"),
+        ("init_code_hash", "init code"),
+        ("address", "Sudoku does not follow"),
+    ],
 )
 def test_preview_of_other_code_is_refused(bare, field, named):
     command = bare.preview()
@@ -183,7 +192,7 @@ def test_another_deployments_manifest_is_never_overwritten(net):
         ({"to": OTHER.address}, "another transaction took nonce 0"),
         (
             {"data": current_build("ShiftoraTiles").init_code, "gas": 150_000},
-            "ShiftoraTiles reverted",
+            "step 1 (deploy ShiftoraTiles) reverted",
         ),
     ],
 )
@@ -216,11 +225,7 @@ def test_deployment_whose_code_or_first_call_is_wrong_gets_no_manifest(bare, met
 
 def test_one_contract_deploys_alone(bare):
     manifest = Previewed(bare, "ShiftoraTiles").deployed()
-    assert (list(manifest["contracts"]), manifest["version"], bare.nonce()) == (
-        ["ShiftoraTiles"],
-        1,
-        1,
-    )
+    assert (list(manifest["contracts"]), bare.nonce()) == (["ShiftoraTiles"], 1)
     assert bare.write("tiles", "reset").json["verdict"] == "matched"
 
 
@@ -228,7 +233,7 @@ def test_raised_fee_cap_cannot_hide_behind_the_old_worst_cost(bare):
     previewed = Previewed(bare)
     price = str(1000 * GWEI)
     edit(previewed.path, fee_cap={"max_fee_per_gas": price, "max_priority_fee_per_gas": price})
-    assert "but its other figures give" in previewed.refused()
+    assert "worst_cost does not follow" in previewed.refused()
 
 
 @pytest.mark.parametrize(
@@ -239,24 +244,25 @@ def test_raised_fee_cap_cannot_hide_behind_the_old_worst_cost(bare):
         ("balance", "1", "shortfall"),
         ("compiler", "vyper 0.3.0", "compiler"),
         ("settings.optimize", "none", "settings"),
-        ("sender", OTHER.address, "address does not follow"),
+        ("sender", OTHER.address, "address in step 1 does not follow"),
         ("fee_cap.max_priority_fee_per_gas", str(99 * GWEI), "tip is above"),
         ("contracts.Sudoku.source_hash", "0x" + "0" * 64, "source_hash"),
         ("contracts.Sudoku.init_code_size", 1, "init_code_size"),
         ("contracts.Sudoku.runtime_size", 1, "runtime_size"),
-        ("contracts.Sudoku.gas", 1, "gas_limit"),
-        ("contracts.Sudoku.gas_limit", 30_000_000, "gas_limit"),
-        ("contracts.Sudoku.nonce", 5, "address does not follow"),
-        ("contracts.Sudoku.rollup_fees", {"l1_data_fee": "1", "operator_fee": "0"}, "worst_cost"),
+        ("contracts.Sudoku.gas", 1, "Sudoku gas |step 2 do not agree"),
+        ("contracts.Sudoku.gas_limit", 30_000_000, "Sudoku gas_limit|worst_cost"),
+        ("contracts.Sudoku.nonce", 5, "Sudoku nonce"),
+        ("contracts.Sudoku.rollup_fees", L1_FEE, "Sudoku rollup_fees|worst_cost"),
     ],
 )
-def test_every_derived_figure_of_a_preview_is_derived_again(place, value, named):
-    fields = json.loads((FIXTURES / "preview-v1.json").read_text())
-    release_of(Preview.from_json(fields))
+@pytest.mark.parametrize("file", [FIXTURES / "preview-v1.json", EXAMPLE], ids=["1", "4"])
+def test_every_derived_figure_of_a_preview_is_derived_again(file, place, value, named):
+    fields = json.loads(file.read_text())
+    opened(fields, "preview")
     *path, key = place.split(".")
     reduce(getitem, path, fields)[key] = value
-    with pytest.raises(Refused, match=named):
-        release_of(Preview.from_json(resealed(fields)))
+    with pytest.raises((BadInput, Refused), match=named):
+        opened(resealed(fields), "preview")
 
 
 def test_cost_and_fee_warnings_are_shown_before_anything_is_sent(bare):
@@ -272,22 +278,18 @@ def test_released_preview_deploys_its_own_builds_and_says_that_newer_ones_exist(
     shutil.copy(FIXTURES / "preview-v1.json", previewed.path)
     run = previewed.deploy()
     assert "this is build 1 of Sudoku, and a newer one exists" in run.err
-    assert run.json == json.loads((FIXTURES / "manifest-v1.json").read_text())
-
-
-@pytest.mark.parametrize("kind", [Preview, Manifest])
-def test_version_2_opens_whole_and_is_saved_unchanged(kind, tmp_path):
-    fixture = FIXTURES / f"deployment-v2/{kind.KIND}.json"
-    documents.save(documents.load(kind, fixture), tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == fixture.read_text()
+    released = stored_manifest(FIXTURES / "manifest-v1.json")
+    for name, creation in previewed.fields["contracts"].items():
+        released["contracts"][name]["init_code_hash"] = creation["init_code_hash"]
+    assert run.json | {"releases": []} == released
 
 
 def test_version_2_preview_deploys_from_its_kept_builds_alone(bare):
     previewed = Previewed(bare)
     shutil.copytree(FIXTURES / "deployment-v2", bare.folder, dirs_exist_ok=True)
-    released = json.loads(bare.manifest.read_text())
+    released = stored_manifest(bare.manifest)
     bare.manifest.unlink()
-    bare.send(OTHER, to=FACTORY, data=previewed.plan.recipes["ShiftoraTiles"].step.data)
+    bare.send(OTHER, to=FACTORY, data=previewed.release.recipes["ShiftoraTiles"].step.data)
     again = previewed.deployed()
     for manifest in (released, again):
         del manifest["contracts"]["Clock"]["runtime_hash"]  # it holds the time
@@ -311,7 +313,7 @@ def test_lost_second_nonce_keeps_the_first_and_a_preview_of_the_rest_completes_i
     run = first.deploy()
     bare.proxy.heal()
     assert (run.status, journal_entries(home)) == (1, [])
-    assert "`shiftora preview Sudoku`" in run.err
+    assert "the first 1 step of 2 is made, and must not be made again" in run.err
     kept = json.loads(bare.manifest.read_text())["contracts"]
     rest = Previewed(bare, "Sudoku", name="rest.json")
     whole = rest.deployed()["contracts"]

@@ -1,5 +1,7 @@
 """A preview whose transactions cast signs or sends."""
 
+import json
+
 import pytest
 
 from shiftora.errors import NotKnownYet, Refused
@@ -79,29 +81,30 @@ def test_transaction_that_did_not_do_as_previewed_gets_no_manifest(bare, changes
 
 def test_other_init_code_that_leaves_the_genuine_code_gets_no_manifest(bare):
     previewed = Previewed(bare, "ShiftoraTiles")
-    genuine = previewed.plan.builds[0]
+    genuine = previewed.release.recipes["ShiftoraTiles"].build
     # SSTORE(0, 1), then return the runtime code that follows these 15 bytes.
     size = len(genuine.runtime_code).to_bytes(2).hex()
     forged = bytes.fromhex(f"600160005561{size}80600f5f395ff3") + genuine.runtime_code
     hash_ = bare.send(data=forged + genuine.init_code)
     address = previewed.fields["contracts"]["ShiftoraTiles"]["address"]
     assert bare.rpc("eth_getCode", address, "latest") == "0x" + genuine.runtime_code.hex()
-    with pytest.raises(Refused, match="created none"):
+    with pytest.raises(Refused, match="did not make step 1"):
         previewed.against(hash_)
     assert "another transaction took nonce 0" in previewed.refused()
     assert bare.run("verify", previewed.path).json["checks"]["deployable"] == "failed"
     assert not bare.manifest.exists()
 
 
-def test_half_a_deployment_is_kept_only_once_the_rest_cannot_follow(bare):
+def test_half_a_deployment_is_kept_and_a_preview_of_the_rest_completes_it(bare):
     previewed = Previewed(bare)
     hash_ = cast_sent(bare, previewed.transactions["ShiftoraTiles"])
-    with pytest.raises(Refused, match="none of these transactions created Sudoku"):
-        previewed.against(hash_)
     with pytest.raises(NotKnownYet, match="pending"):
         previewed.against(hash_, "0x" + "11" * 32)
     assert not bare.manifest.exists()
+    with pytest.raises(NotKnownYet, match=r'1 of 2 steps are made; .* from "deploy Sudoku"'):
+        previewed.against(hash_)
+    assert list(json.loads(bare.manifest.read_text())["contracts"]) == ["ShiftoraTiles"]
     bare.send(to=OTHER.address)
-    with pytest.raises(Refused, match="which keeps ShiftoraTiles"):
+    with pytest.raises(Refused, match=r"took nonce 1 .* must not be made again"):
         previewed.against(hash_)
     assert list(Previewed(bare, "Sudoku").deployed()["contracts"]) == ["ShiftoraTiles", "Sudoku"]

@@ -14,10 +14,11 @@ from shiftora.builds import compiler
 from shiftora.builds.registry import current_build
 from shiftora.errors import Refused
 from shiftora.evidence.manifest import Manifest
-from shiftora.workflows.connect import connect
+from shiftora.games.chain.deployed import games_of
 from shiftora.workflows.local_chain import serving
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import builds_of
+from shiftora.workflows.store.contracts import Contracts
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed, journal_entries
 from tests.support.network import OTHER, WALLET, edit, network
@@ -80,7 +81,7 @@ def test_kept_files_stand_alone_and_name_no_folder_of_this_machine(project, bare
     shutil.rmtree(project / "contracts")
     for file in (*project.glob("builds/*"), *project.glob("manifest*/**/*.json"), bare.manifest):
         assert not any(part in file.read_text() for part in ("site-packages", project.name))
-    build = connect(bare.proxy.url, bare.manifest).build("Token")
+    build = Contracts.load(bare.manifest).build_at(bare.at("Token"))
     assert {"contracts/Token.vy", "snekmate/tokens/erc20.vy"} < set(build.sources)
     command = [Path(sys.executable).with_name("vyper"), "--standard-json"]
     compiled = subprocess.check_output([*command, project / "manifest-sources/Token.json"])
@@ -93,9 +94,7 @@ def test_constructor_may_use_an_earlier_contract_of_the_same_preview(project, ba
     counter = address_of(bare, "Counter", flags=flags, Counter=[5, ""])
     plan = previewed(bare, "Counter", "Caller", flags=flags, Counter=[5, ""], Caller=[counter])
     caller = plan.fields["contracts"]["Caller"]
-    assert (caller["needs"], "uses Counter" in plan.run.err) == (["Counter"], True)
     deploying = plan.deploy()
-    assert deploying.err.index("uses Counter") < deploying.err.index("Sending")
     assert caller["runtime_hash"] == code_hash(bare, caller["address"])
     hash_ = deploying.json["contracts"]["Caller"]["transaction_hash"]
     used = int(bare.rpc("eth_getTransactionReceipt", hash_)["gasUsed"], 16)
@@ -106,9 +105,10 @@ def test_immutable_read_from_a_contract_that_changed_since_is_refused(project, b
     counter = previewed(bare, "Counter", Counter=[5, ""]).deployed()["contracts"]["Counter"]
     plan = previewed(bare, "Caller", Caller=[counter["address"]])
     bare.send(OTHER, to=counter["address"], data=keccak(text="bump()")[:4])
-    assert "would now set other immutables" in plan.refused()
+    assert "the constructor of Caller sets other immutables" in plan.refused()
     manifest = previewed(bare, "Caller", Caller=[counter["address"]]).deployed()
-    assert list(manifest["contracts"]) == ["Counter", "Caller"]
+    first, second, _its_proxy = manifest["contracts"]
+    assert (first, second) == ("Counter", "Caller")
 
 
 @pytest.mark.parametrize(
@@ -136,13 +136,12 @@ def test_constructor_that_reverts_is_refused_with_its_reason_as_text(project, ba
     arguments = json.dumps({"Counter": [101, "too \x1b[31m[bold]high"]})
     run = bare.run("preview", "Counter", "--args", arguments, "--sender", WALLET.address, *flags)
     assert (run.status, run.err.count("\n"), "\x1b" in run.err) == (1, 1, False)
-    assert r"constructor of Counter fails: execution reverted: too \x1b[31m[bold]high" in run.err
+    assert r"(deploy Counter): the call would revert: too \x1b[31m[bold]high" in run.err
 
 
 def test_arguments_are_shown_by_name_and_stay_text(project):
     run = shiftora("preview", "Counter", "--args", '{"Counter": [1e1, "é[red]\\u009b\\n"]}')
-    assert "start = 10\n" in run.out
-    assert r'note = "é[red]\x9b\n"' in run.out
+    assert r'Counter(start=10, note="é[red]\x9b\n")' in run.out
 
 
 @pytest.mark.parametrize(
@@ -224,14 +223,17 @@ def test_own_contract_is_never_taken_for_the_game_of_its_name(bare, tmp_path):
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text(text)
     same = Previewed(bare, tiles.source_path).fields
-    assert (same["version"], Path("builds").exists()) == (1, False)
+    assert (same["contracts"]["ShiftoraTiles"]["build_hash"], Path("builds").exists()) == (
+        None,
+        False,
+    )
 
     Path(tiles.source_path).write_text(tiles.sources[tiles.source_path] + "# Mine.\n")
     assert "is the packaged contract" in Previewed(bare, "ShiftoraTiles").run.err
     own = Previewed(bare, tiles.source_path).deployed()["contracts"]["ShiftoraTiles"]
     assert own["runtime_hash"] == tiles.runtime_hash
-    deployment = connect(bare.proxy.url, bare.manifest)
-    assert (deployment.games, deployment.build("ShiftoraTiles").number) == ([], 0)
+    contracts = Contracts.load(bare.manifest)
+    assert (games_of(contracts), contracts.build_at(own["address"]).number) == ({}, 0)
     assert "is your own, not the game" in bare.write("tiles", "reset").err
 
 

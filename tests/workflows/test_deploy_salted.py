@@ -129,7 +129,7 @@ def test_safe_transaction_whose_inner_call_failed_gets_no_manifest(bare):
     bare.send(to=FACTORY, data=SALT + TILES)
     hash_ = safe.call((FACTORY, SALT + TILES), safe_tx_gas=1_000_000)
     assert bare.rpc("eth_getTransactionReceipt", hash_)["status"] == "0x1"
-    with pytest.raises(Refused, match="created none of the preview's contracts"):
+    with pytest.raises(Refused, match="created none of the contracts"):
         previewed.against(hash_)
     assert not bare.manifest.exists()
 

@@ -108,6 +108,6 @@ def test_relay_answers_no_web_page_and_no_other_path():
         assert status(url.rpartition("/")[0]) == 403
 
 
-def test_write_is_simulated_on_a_fork_where_the_node_cannot(shop):
+def test_gas_is_priced_on_a_fork_where_the_node_cannot_simulate(shop):
     shop.proxy.on("eth_simulateV1", lambda *_: error("Method not found", -32601))
     assert shop.write("send", "Shop", "pay", OTHER.address, 4).json["verdict"] == "matched"

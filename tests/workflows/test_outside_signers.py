@@ -95,7 +95,7 @@ def test_review_lasts_as_long_as_its_maker_says_and_is_still_rechecked(playing, 
     lasting = playing.review(*SLIDE, "--valid-for", 3600)
     signed = signed_by_cast(exported(lasting))
     later = SimpleNamespace(time=lambda: time.time() + 3000)
-    monkeypatch.setattr("shiftora.workflows.predict.basis.time", later)
+    monkeypatch.setattr("shiftora.workflows.predict.recheck.time", later)
     assert "expired" in submit(playing, brief, signed).err
     state = playing.rpc("evm_snapshot")
     playing.call("tiles", "slide", 1, 1, 0)

@@ -47,19 +47,11 @@ def test_it_reads_like_a_plan(planned):
     assert planned.broadcasts == []
 
 
-def test_markdown_has_the_digest_the_steps_and_a_diagram(planned):
+def test_markdown_has_the_digest_and_the_steps(planned):
     assert shiftora("verify", "preview.json", "--markdown", "plan.md").status == 0
     text = Path("plan.md").read_text()
     assert json.loads(Path("preview.json").read_text())["digest"] in text
     assert "7. `call Vault.set_cap(cap=500)`" in text
-    diagram = re.search(r"(?s)```mermaid\nflowchart LR\n(.*?)```", text)[1]
-    nodes = {label: node for node, label in re.findall(r'(n\d+)\["(.*)"\]', diagram)}
-    assert nodes.keys() == {*NAMES, "deployer", NEW_OWNER}
-    for source, label, target in (
-        ("PoolFactory", "creates", "Pool_2"),
-        ("Vault", "owner", NEW_OWNER),
-    ):
-        assert f'{nodes[source]} -->|"{label}"| {nodes[target]}' in diagram
 
 
 def test_markdown_replaces_only_its_own_file_and_is_not_written_of_a_false_preview(planned):

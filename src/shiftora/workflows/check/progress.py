@@ -43,6 +43,13 @@ class Progress:
                 left.append(index)
         return left
 
+    def enter_before(self, index: int) -> None:
+        """The manifest lists a release's transactions in order, so none may be left out."""
+        for earlier in () if self._plan.salt else range(index):
+            if not (self._files.has(earlier) or self.find(earlier)):
+                label = self._release.label(earlier)
+                raise NotKnownYet(f"the node does not show the transaction of {label}")
+
     def finish_with(self, hashes: Sequence[str]) -> None:
         """Enter the transactions that another tool sent. They have to complete the release."""
         release, files = self._release, self._files
@@ -75,8 +82,9 @@ class Progress:
                 raise
             raise Stale(
                 f"{stale} of the rest, with --deployment {out}: the first {plural(made, 'step')} "
-                f"of {count} are made, and must not be made again. Run the rest of the script, or "
-                "give `preview --transactions` what `export` writes, less those steps",
+                f"of {count} {'is' if made == 1 else 'are'} made, and must not be made again. Name "
+                "only the contracts that are missing, run the rest of the script, or give "
+                "`preview --transactions` what `export` writes, less the steps that are made",
                 **stale.facts,
             ) from None
 

@@ -140,9 +140,9 @@ class _Predictor:
 
     def _simulated(self) -> tuple[list[Observation], list[PlannedStep]]:
         snapshot, steps = self._snapshot, self._steps
-        # A later step may need an earlier one, and then the node cannot estimate it.
+        # A later call is likely to need an earlier step, and then the node cannot estimate it.
         by_node = [
-            gas.node_estimate(snapshot, step) if self._choices.recipes or not index else None
+            gas.node_estimate(snapshot, step) if step.init_code or not index else None
             for index, step in enumerate(steps)
         ]
         ceiling = gas.gas_ceiling(snapshot, max(filter(None, by_node), default=0))
