@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from pathlib import Path
 
 import vyper
 from eth_abi import encode
@@ -119,13 +120,25 @@ def changed(fields, path, new):
 
 
 def forge(file, **changes):
-    """Change a file's fields, named as `review__before__moves`, and seal it again."""
+    """Change a file's fields, named as `plan__steps__0__gas`, and seal it again."""
     fields = json.loads(file.read_text())
     for name, new in changes.items():
         path = [int(key) if key.isdigit() else key for key in name.split("__")]
         fields = changed(fields, path, new)
     file.write_text(json.dumps(sealed(fields)))
     return file
+
+
+def with_gas_limit(review, limit):
+    """Forge a review's gas limit, and the worst cost that follows from it."""
+    price = int(json.loads(review.read_text())["fee_cap"]["max_fee_per_gas"])
+    return forge(review, steps__0__gas_limit=limit, worst_cost=str(limit * price))
+
+
+def step_in(file):
+    """The first step of a review, or of a record's plan."""
+    fields = json.loads(Path(file).read_text())
+    return fields.get("plan", fields)["steps"][0]
 
 
 def failing(run):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.support.cli import shiftora
-from tests.support.network import WALLET, edit
+from tests.support.forging import forge
+from tests.support.network import WALLET
 
 RESET = ("tiles", "reset", "--yes")
 
@@ -46,24 +47,22 @@ def test_node_without_a_manifest_asks_for_one(net):
 
 
 @pytest.mark.parametrize(
-    ("changes", "named"),
+    ("changes", "status", "named"),
     [
-        ({"game": "chess"}, "no game 'chess'"),
-        ({"before": {"round": 1, "moves": 0, "board": "111111111"}}, "not a tiles board"),
-        ({"action": {"function": "__init__", "args": []}}, "has no write '__init__'"),
-        ({"action": {"function": "slide", "args": ["0x07"]}}, "do not fit slide"),
+        ({"steps__0__move__game": "chess"}, 1, "no game 'chess'"),
+        ({"steps__0__move__before__board": "111111111"}, 1, "not a tiles board"),
+        ({"steps__0__data": "0x12345678"}, 1, "has no such write"),
+        ({"steps__0__gas_limit": "plenty"}, 2, "steps.0.gas_limit"),
+        ({"outflows": {"Sudoku": "1"}}, 2, "only a whole preview has outflows"),
     ],
 )
-def test_review_that_makes_no_sense_is_named(net, changes, named):
-    review = net.review("tiles", "reset")
-    edit(review, **changes)
-    assert_bad(net, net.write("submit", review), named)
+def test_review_that_makes_no_sense_is_named(net, changes, status, named):
+    run = net.write("submit", forge(net.review("tiles", "reset"), **changes))
+    assert (run.status, named in run.err, net.broadcasts) == (status, True, []), run.err
 
 
-@pytest.mark.parametrize(
-    ("command", "wrong"), [("submit", "preview.json"), ("verify", "review.json")]
-)
+@pytest.mark.parametrize(("command", "wrong"), [("submit", "preview.json"), ("verify", "odd.json")])
 def test_missing_or_wrong_document_is_named(net, command, wrong):
-    net.review("tiles", "reset")
+    (net.folder / "odd.json").write_text("{}")
     assert_bad(net, net.run(command, "none.json"), "cannot read none.json")
     assert_bad(net, net.run(command, wrong), f"{wrong}: it is ")

@@ -8,7 +8,7 @@ import pytest
 from shiftora.builds import compiler
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
-from tests.support.forging import failing, forge
+from tests.support.forging import failing, forge, step_in
 from tests.support.network import GWEI, OTHER, WALLET
 from tests.support.protocol import Steps
 from tests.support.tampering import survivors, unexcused
@@ -38,7 +38,8 @@ def test_ether_is_in_the_review_the_cost_the_export_and_the_verdict(shop):
     review = shop.review(*reserve)
     assert shiftora("export", review).json["transactions"][0]["value"] == hex(15 * 10**17)
     shown = text(shop, *reserve)
-    assert (shown.count("value 1.5 ETH"), "worst cost 1.500" in shown) == (2, True)
+    for part in ("ether sent 1.5 ETH", "worst cost 1.500", "value 1.5 ETH"):
+        assert part in shown
     assert (shown.count("the node's own word"), "matched: " in shown) == (1, True)
     assert int(shop.rpc("eth_getBalance", shop.at("Shop"), "latest"), 16) == 15 * 10**17
 
@@ -53,7 +54,7 @@ def test_ether_that_cannot_be_sent_is_refused(shop):
 
 def test_call_with_other_ether_than_reviewed_diverges(shop):
     review = shop.review("send", "Shop", "reserve", "--value", "1gwei")
-    data = json.loads(review.read_text())["calldata"]
+    data = step_in(review)["data"]
     run = shop.run(
         "verify", shop.send(to=shop.at("Shop"), data=data, value=2 * GWEI), "--against", review
     )
@@ -94,7 +95,7 @@ def test_divergence_names_the_field_and_no_more(shop):
 
 def test_another_clients_call_is_decoded_and_proven_but_not_checked(shop):
     review = shop.review("send", "Shop", "pay", "Helper", 5)
-    hash_ = shop.send(OTHER, to=shop.at("Shop"), data=json.loads(review.read_text())["calldata"])
+    hash_ = shop.send(OTHER, to=shop.at("Shop"), data=step_in(review)["data"])
     run = shop.run("verify", hash_, "--out", "record.json")
     assert (run.status, run.json["verdict"], run.json["inclusion"]) == (0, "not checked", "proven")
     assert run.json["action"] == f"call Shop.pay(payee=Helper ({shop.at('Helper')}), amount=5)"
@@ -233,10 +234,8 @@ def test_address_outside_any_manifest_is_written_and_read_by_signature(shop):
     assert "do not fit" in shiftora("call", STRANGER, "paid()(uint256,bool)", *node).err
     assert shiftora("verify", run.json["record"], *node, "--strict").status == 0
     assert unexcused(survivors(shop, run.json["record"]), "record", "review") == []
-    named = forge(
-        Path(run.json["record"]),
-        review__abi__0__inputs=[{"type": "address", "name": "thief"}, {"type": "uint256"}],
-    )
+    inputs = [{"type": "address", "name": "thief"}, {"type": "uint256"}]
+    named = forge(Path(run.json["record"]), **{f"plan__labels__{STRANGER}__abi__0__inputs": inputs})
     assert failing(shop.run("verify", named)) == {"deployment": "not checked"}
 
 
@@ -244,16 +243,15 @@ def test_game_outside_the_manifest_is_not_simulated(shop):
     assert "pass --deployment" in refusal(shop, copied(shop, "ShiftoraTiles"), "reset()")
 
 
-def test_preview_takes_a_decimal_and_opens_one_that_showed_its_integer(bare):
+def test_preview_takes_a_decimal(bare):
     Path("Fee.vy").write_text(
         "# pragma enable-decimals\nrate: public(decimal)\n"
         "@deploy\ndef __init__(rate: decimal):\n    self.rate = rate\n"
     )
     previewed = Previewed(bare, "Fee.vy", "--args", '{"Fee": [1.5]}')
     assert previewed.fields["contracts"]["Fee"]["arguments"] == {"rate": "1.5"}
-    forge(previewed.path, contracts__Fee__arguments={"rate": 15 * 10**9})
     assert (
-        "rate = 1.5"
+        "Fee(rate=1.5)"
         in shiftora(
             *bare.arguments(
                 "preview", "Fee.vy", "--args", '{"Fee": [1.5]}', "--sender", WALLET.address

@@ -1,6 +1,5 @@
 """What can happen to a transaction between its signature and its verdict."""
 
-import json
 import signal
 import threading
 from functools import cache
@@ -15,6 +14,7 @@ from shiftora.games.game import Action
 from shiftora.rpc.node import Node
 from shiftora.workflows.send.journal import open_journal
 from tests.support.cli import shiftora
+from tests.support.forging import step_in
 from tests.support.network import GWEI, OTHER, WALLET, network, until
 from tests.support.proxy import HttpReply, error, result
 
@@ -414,7 +414,7 @@ def test_success_with_no_event_is_diverged(playing):
 
 def test_same_event_from_another_contract_is_diverged(playing):
     review = playing.review(*SLIDE)
-    event = json.loads(review.read_text())["event"]
+    event = step_in(review)["events"][0]
     forged = [bytes.fromhex(text[2:]) for text in (*event["topics"], event["data"])]
     playing.rpc("anvil_setCode", OTHER.address, smart_account())
     # The data names the contract and the call, so that it passes for a wrapped form of ours.

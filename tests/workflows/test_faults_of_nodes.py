@@ -8,6 +8,7 @@ from eth_abi import encode
 
 from shiftora.rpc import http
 from tests.support.cli import shiftora
+from tests.support.forging import step_in
 from tests.support.network import WALLET
 from tests.support.programs import free_port
 from tests.support.proxy import HttpReply, error, result
@@ -46,7 +47,7 @@ def lag(net, blocks, times):
 
 def test_review_waits_for_a_node_that_is_behind_the_wallet(playing):
     lag(playing, blocks=1, times=2)
-    assert json.loads(playing.review(*SLIDE).read_text())["before"]["round"] == 1
+    assert step_in(playing.review(*SLIDE))["move"]["before"]["round"] == 1
 
 
 def test_write_waits_for_a_node_that_is_behind_the_wallets_last_write(net):

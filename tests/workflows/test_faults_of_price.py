@@ -7,6 +7,7 @@ import vyper
 
 from shiftora.evidence.cost import ether
 from shiftora.rpc.fees import OP_ORACLE, SCROLL_ORACLE, FeeChoice, Market, going_tip
+from tests.support.forging import step_in
 from tests.support.network import GWEI, WALLET, edit, network
 from tests.support.programs import npm_package
 from tests.support.proxy import error, result
@@ -45,7 +46,7 @@ def test_base_fee_that_rose_within_the_cap_is_signed_at_the_reviewed_cap(playing
 
 def worst_cost(review):
     fields = json.loads(review.read_text())
-    return fields["gas_limit"] * int(fields["fee_cap"]["max_fee_per_gas"])
+    return step_in(review)["gas_limit"] * int(fields["fee_cap"]["max_fee_per_gas"])
 
 
 def test_balance_one_wei_short_is_refused_and_an_exact_one_is_enough(playing):
@@ -82,7 +83,7 @@ def op_stack(tmp_path):
 def test_l1_data_fee_is_shown_and_counted_in_the_balance(op_stack):
     review = op_stack.review(*SLIDE)
     assert op_stack.proxy.round_trips == 3
-    fee = int(json.loads(review.read_text())["rollup_fees"]["l1_data_fee"])
+    fee = int(step_in(review)["rollup_fees"]["l1_data_fee"])
     assert 1_500 * 40 * GWEI < fee < 3_000 * 40 * GWEI  # some 160 bytes and a signature
     op_stack.rpc("anvil_setBalance", WALLET.address, hex(worst_cost(review) + fee - 1))
     said = refused(op_stack, review)
@@ -108,9 +109,9 @@ def getOperatorFee(used: uint256) -> uint256:
 def test_operator_fee_is_priced_at_the_gas_limit(playing):
     code = vyper.compile_code(ISTHMUS_ORACLE, output_formats=["bytecode_runtime"])
     playing.rpc("anvil_setCode", OP_ORACLE, code["bytecode_runtime"])
-    review = json.loads(playing.review(*SLIDE).read_text())
-    operator_fee = review["gas_limit"] * 5 // 2 + 500
-    assert review["rollup_fees"] == {"l1_data_fee": "7", "operator_fee": str(operator_fee)}
+    step = step_in(playing.review(*SLIDE))
+    operator_fee = step["gas_limit"] * 5 // 2 + 500
+    assert step["rollup_fees"] == {"l1_data_fee": "7", "operator_fee": str(operator_fee)}
 
 
 # Scroll's own oracle, too, charges a fixed price for each byte of the signed transaction.
@@ -126,7 +127,7 @@ def test_scrolls_l1_fee_is_quoted_for_a_transaction_as_long_as_the_signed_one(pl
     code = vyper.compile_code(BY_THE_BYTE, output_formats=["bytecode_runtime"])
     playing.set_code(SCROLL_ORACLE, code["bytecode_runtime"])
     review = playing.review(*SLIDE)
-    fees = json.loads(review.read_text())["rollup_fees"]
+    fees = step_in(review)["rollup_fees"]
     assert playing.write("submit", review).status == 0
     signed_size = len(playing.broadcasts[0]) // 2 - 1
     assert signed_size <= int(fees["l1_data_fee"]) // GWEI <= signed_size + 30
@@ -180,7 +181,8 @@ def test_chain_with_no_base_fee_gets_legacy_transactions(bare):
     assert (sent["type"], sent["chainId"]) == ("0x0", hex(31337))
 
     review = bare.review(*SLIDE)
-    edit(review, fee_cap={"max_fee_per_gas": "1", "max_priority_fee_per_gas": None})
+    cap = {"max_fee_per_gas": "1", "max_priority_fee_per_gas": None}
+    edit(review, fee_cap=cap, worst_cost=str(step_in(review)["gas_limit"]))
     bare.proxy.requests.clear()
     assert "the gas price is" in refused(bare, review)
 

@@ -68,7 +68,7 @@ def test_killed_at_any_stage_it_resumes_and_is_made_once(shop, kind, stage, monk
         if when == "before":
             raise Killed
         answer = real(*args, **options)
-        if when == "after" or args[0].KIND == "record":
+        if when == "after" or args[0].kind == "record":
             raise Killed
         return answer
 
@@ -139,7 +139,7 @@ def test_cancelled_it_is_never_matched(shop, kind):
 def test_transaction_older_than_its_approval_is_not_what_was_approved(shop, kind):
     old = kind.hash_in(kind.run(shop))
     approval = kind.approval(shop)
-    if "salt" in json.loads(approval.read_text()):
+    if json.loads(approval.read_text())["salt"]:
         # The preview sees that the contract is there, and so approves no transaction at all.
         assert "nothing to sign" in shiftora("export", approval).err
         return

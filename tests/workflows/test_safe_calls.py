@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
+from tests.support.forging import step_in
 from tests.support.network import GWEI, OTHER
 from tests.support.proxy import error
 from tests.support.safe import CALL, DELEGATE_CALL, Safe, calldata, calls_of, packed
@@ -178,7 +179,7 @@ def test_safe_that_calls_itself_matches(shop, any_safe):
 
 def test_executor_cannot_starve_an_inner_call_unseen(shop, safe):
     reviews = Reviews(safe, ("Proxy", "attempt_quietly", "Helper"))
-    least = json.loads(Path(reviews.files[0]).read_text())["least_gas"]
+    least = step_in(reviews.files[0])["least_gas"]
     assert "executes it directly" in reviews.export().err
     reviews.fails(safe.execute(reviews.batch, gas=least + 10_000), "may have failed unseen")
     assert shop.read("Helper", "finished") == 0

@@ -1,13 +1,13 @@
 """`shiftora send`: writes to contracts that only the node can predict."""
 
 import json
-from pathlib import Path
 
 import pytest
 from eth_utils import keccak
 
 from tests.support.cli import shiftora
-from tests.support.network import OTHER, WALLET, edit
+from tests.support.forging import forge
+from tests.support.network import OTHER, WALLET
 from tests.support.project import CONTRACTS
 from tests.support.proxy import error
 from tests.support.signing import signed_by_cast
@@ -41,7 +41,7 @@ def call_as_other(net, signature, *numbers):
     net.send(OTHER, to=net.contract, data=data)
 
 
-def test_review_verdict_and_record_say_whose_word_the_prediction_is(counter):
+def test_review_and_verdict_say_whose_word_the_prediction_is(counter):
     run = counter.write(*ADD)
     assert (run.status, run.json["verdict"], run.json["predicted_by"]) == (
         0,
@@ -50,7 +50,7 @@ def test_review_verdict_and_record_say_whose_word_the_prediction_is(counter):
     )
     assert f'Counted(by="{WALLET.address}", count=7) from Counter' in run.err
     record = run.json["record"]
-    for text in (run.err, run.out, shiftora("verify", record).out, Path(record).read_text()):
+    for text in (run.err, run.out, shiftora("verify", record).out, run.json["caveat"]):
         assert "the node's own word" in text
     assert counter.run("verify", record, "--strict").status == 0
 
@@ -65,7 +65,11 @@ def test_changed_outcome_sends_nothing(counter):
     review = counter.review(*ADD)
     call_as_other(counter, "add(uint256)", 10)
     run = counter.write("submit", review)
-    assert (run.status, "count=17" in run.err, counter.broadcasts) == (1, True, [])
+    assert (run.status, "Counted.count: 7 predicted, 17 actual" in run.err, counter.broadcasts) == (
+        1,
+        True,
+        [],
+    )
 
 
 def test_changed_return_value_sends_nothing(notes):
@@ -107,24 +111,29 @@ def test_outside_signer_and_speed_up_work_for_a_simulated_write(counter):
 
 def test_review_that_shows_another_call_than_it_signs_is_refused(counter):
     review = counter.review(*ADD)
-    fields = json.loads(review.read_text())
-    edit(review, abi=[fields["abi"][0] | {"name": "harmless"}])
-    assert "not a call of harmless(uint256)" in counter.write("submit", review).err
-    renamed = [{"name": "tip", "type": "uint256"}]
-    edit(review, abi=[fields["abi"][0] | {"inputs": renamed}])
+    function = json.loads(review.read_text())["labels"][counter.contract]["abi"][0]
+
+    def with_entry(entry):
+        return forge(review, **{f"labels__{counter.contract}__abi__0": entry})
+
+    with_entry(function | {"name": "harmless"})
+    assert "harmless is not as the build of Counter" in counter.write("submit", review).err
+    alone = shiftora("submit", review, "--rpc", counter.proxy.url, *counter.signer, "--yes")
+    assert (alone.status, "describes something that no step does" in alone.err) == (1, True)
+    with_entry(function | {"inputs": [{"name": "tip", "type": "uint256"}]})
     assert "not as the build of Counter declares it" in counter.write("submit", review).err
-    edit(review, abi=[{"inputs": 3}])
+    with_entry({"inputs": 3})
     assert (counter.write("submit", review).status, counter.broadcasts) == (2, [])
 
 
 @pytest.mark.parametrize(
     "answer", [error("the method does not exist", -32601), error("not on your plan")]
 )
-def test_node_that_cannot_simulate_is_refused(counter, answer, without_anvil):
+def test_node_that_cannot_simulate_needs_no_anvil(counter, answer, without_anvil):
     counter.proxy.on("eth_simulateV1", lambda *_: answer)
     run = counter.write(*ADD)
-    assert (run.status, "cannot simulate" in run.err, counter.broadcasts) == (1, True, [])
-    assert "npm install --global @foundry-rs/anvil" in run.err
+    assert (run.status, run.json["verdict"]) == (0, "matched"), run.err
+    assert run.json["predicted_events"][0]["fields"]["count"] == 7
 
 
 def test_refusals_each_name_their_cause_in_one_line(notes):

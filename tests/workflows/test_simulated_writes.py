@@ -12,7 +12,7 @@ import pytest
 from shiftora.evidence.document import MAX_BYTES
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
-from tests.support.forging import failing, forge, sealed
+from tests.support.forging import failing, forge, step_in, with_gas_limit
 from tests.support.network import OTHER, WALLET
 from tests.support.proxy import HttpReply
 
@@ -27,7 +27,7 @@ def test_gas_limit_gives_the_same_run_as_unlimited_gas(shop, function):
 
 def test_review_whose_gas_limit_would_starve_an_inner_call_is_refused(shop):
     review = shop.review("send", "Proxy", "attempt_quietly", shop.at("Helper"))
-    run = shop.write("submit", forge(review, gas_limit=200_000))
+    run = shop.write("submit", with_gas_limit(review, 200_000))
     assert (run.status, "need more gas" in run.err, shop.broadcasts) == (1, True, [])
 
 
@@ -36,7 +36,7 @@ def test_review_whose_gas_limit_would_starve_an_inner_call_is_refused(shop):
 )
 def test_wallet_that_lowers_the_gas_limit_cannot_starve_it_unseen(shop, gas, verdict, finished):
     review = shop.review("send", "Proxy", "attempt_quietly", shop.at("Helper"))
-    hash_ = shop.send(to=shop.at("Proxy"), data=json.loads(review.read_text())["calldata"], gas=gas)
+    hash_ = shop.send(to=shop.at("Proxy"), data=step_in(review)["data"], gas=gas)
     assert shop.rpc("eth_getTransactionReceipt", hash_)["status"] == "0x1"
     run = shop.run("verify", hash_, "--against", review)
     assert (run.json["verdict"], shop.read("Helper", "finished")) == (verdict, finished)
@@ -63,14 +63,8 @@ def test_log_of_a_contract_outside_the_manifest_is_shown_raw(shop):
 
 def test_games_record_recast_as_a_simulation_fails(shop):
     record = Path(shop.write("tiles", "reset").json["record"])
-    fields = json.loads(record.read_text())
-    review = {
-        k: v for k, v in fields["review"].items() if k not in ("game", "action", "before", "after")
-    }
-    event = review.pop("event") | {"address": review["contract"]}
-    abi = [{"type": "function", "name": "reset", "inputs": []}]
-    recast = review | {"version": 2, "name": "Lottery", "abi": abi, "events": [event]}
-    record.write_text(json.dumps(sealed(fields | {"version": 2, "review": recast})))
+    label = {"name": "Lottery", "abi": [{"type": "function", "name": "reset", "inputs": []}]}
+    forge(record, plan__steps__0__move=None, plan__labels={shop.address("tiles"): label})
     run = shiftora("verify", record, "--rpc", shop.proxy.url, "--strict", "--json")
     assert (run.status, run.json["checks"]["rules"]) == (1, "failed")
     assert "is that of ShiftoraTiles" in run.json["reason"]
@@ -80,7 +74,7 @@ def test_games_record_recast_as_a_simulation_fails(shop):
 def test_swapped_names_are_refused_with_a_manifest_and_unchecked_without(shop, entry):
     def swapped(file, prefix=""):
         names = {
-            f"{prefix}abi__{entry}__inputs__{n}__name": name
+            f"{prefix}labels__{shop.at('Shop')}__abi__{entry}__inputs__{n}__name": name
             for n, name in enumerate(["amount", "payee"])
         }
         return forge(file, **names)
@@ -92,7 +86,7 @@ def test_swapped_names_are_refused_with_a_manifest_and_unchecked_without(shop, e
     alone = shiftora("submit", review, "--rpc", shop.proxy.url, *shop.signer, stdin="n\n")
     assert "names of its contracts, functions and fields are unchecked" in alone.out
 
-    record = swapped(Path(shop.write(*PAY).json["record"]), "review__")
+    record = swapped(Path(shop.write(*PAY).json["record"]), "plan__")
     assert failing(shop.run("verify", record)) == {"deployment": "failed"}
     alone = shiftora("verify", record, "--rpc", shop.proxy.url, "--strict")
     assert (alone.status, "are unchecked" in alone.out) == (1, True)
@@ -100,10 +94,10 @@ def test_swapped_names_are_refused_with_a_manifest_and_unchecked_without(shop, e
 
 def test_event_dropped_from_a_records_abi_fails(shop):
     record = Path(shop.write(*PAY).json["record"])
-    abi = json.loads(record.read_text())["review"]["abi"]
-    assert failing(shop.run("verify", forge(record, review__abi=abi[:1]))) == {
-        "deployment": "failed"
-    }
+    labels = json.loads(record.read_text())["plan"]["labels"]
+    labels[shop.at("Shop")]["abi"].pop()
+    run = shop.run("verify", forge(record, plan__labels=labels))
+    assert failing(run) == {"deployment": "failed"}
 
 
 def test_unknown_init_code_in_a_manifest_gets_one_answer_by_any_route(shop):
@@ -150,8 +144,8 @@ def test_constructors_events_are_shown_and_checked(shop, flags):
     shutil.copy("contracts/Shop.vy", "contracts/Branch.vy")
     arguments = "Branch", "--args", '{"Branch": [3]}', *flags
     text = shiftora(*shop.arguments("preview", *arguments, "--sender", WALLET.address)).out
-    owner = "0x4e59b44847b379578588920cA78FbF26c0B4956C" if flags else WALLET.address
-    assert f'Opened(owner="{owner}", stock=3) from Branch' in text
+    owner = "the CREATE2 factory" if flags else "deployer"
+    assert f"Opened(owner={owner}, stock=3) from Branch" in text
     previewed = Previewed(shop, *arguments)
     forge(previewed.path, steps__0__events__0__data="0x" + "00" * 32)
     assert "Opened.stock: 0 predicted, 3 actual" in previewed.refused()

@@ -7,19 +7,28 @@ import pytest
 
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
 from shiftora.evidence.facts import Log
-from shiftora.evidence.judge.games import pair_up
+from shiftora.evidence.judge.moves import pair_up
 from shiftora.evidence.plan import Plan
-from shiftora.evidence.review import Review
+from shiftora.games.chain import writes
 from shiftora.games.game import Action
 from shiftora.games.registry import current_game
 from shiftora.rpc.flight import Flight, Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check import writes
 from shiftora.workflows.check.landed import follow_to_outcome
-from shiftora.workflows.store import documents
+from shiftora.workflows.predict.opening import open_file
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
-from tests.support.forging import TILES, batch, batcher, delegate, failing, forge, run_data, write
+from tests.support.forging import (
+    TILES,
+    batch,
+    batcher,
+    delegate,
+    failing,
+    forge,
+    run_data,
+    step_in,
+    write,
+)
 from tests.support.network import GWEI, OTHER, PUZZLE, WALLET
 from tests.support.project import CASES
 from tests.support.proxy import error, result
@@ -40,19 +49,14 @@ def verdicts(run):
     return [each["verdict"] for each in run.json["writes"]]
 
 
-def as_released(file):
-    """A record as version 1 wrote it, with the first write alone."""
-    fields = json.loads(file.read_text())
-    del fields["batch"]
-    file.write_text(json.dumps(fields))
-    return forge(file, version=1, verdict="matched")
+def with_one_write(file):
+    """A record as version 1 made it, with the first write alone."""
+    return forge(file, plan__steps=[step_in(file)], verdict="matched")
 
 
 def concluded(net, review, hash_):
-    node = Node.at(net.proxy.url)
-    return follow_to_outcome(
-        node, 31337, [documents.load(Review, review)], Flight(hash=hash_), Wait()
-    )
+    plan = open_file(review).plan
+    return follow_to_outcome(Node.at(net.proxy.url), plan, Flight(hash=hash_), Wait())
 
 
 def test_every_write_is_judged_in_order_and_kept(smart):
@@ -73,13 +77,15 @@ def test_every_write_is_judged_in_order_and_kept(smart):
 
 def test_later_write_of_a_batch_starts_from_the_one_before(smart):
     smart.run("verify", batch(smart, smart.reset, smart.reset), "--out", RECORD)
-    run = shiftora("verify", forge(RECORD, batch__0__before__board="123456780"), "--json")
+    run = shiftora(
+        "verify", forge(RECORD, plan__steps__1__move__before__board="123456780"), "--json"
+    )
     assert (run.status, run.json["checks"]["rules"]) == (1, "failed")
 
 
 def test_released_record_of_one_write_in_two_never_hides_the_other(smart):
     smart.run("verify", batch(smart, smart.reset, smart.start), "--out", RECORD)
-    offline = shiftora("verify", as_released(RECORD), "--json")
+    offline = shiftora("verify", with_one_write(RECORD), "--json")
     assert (offline.status, offline.json["checks"]["rules"]) == (0, "not checked")
     listed = shiftora("verify", RECORD, "--deployment", smart.manifest, "--json")
     assert verdicts(listed) == ["matched", "not checked"]
@@ -98,7 +104,7 @@ def test_unreviewed_write_to_the_other_game_is_not_what_was_approved(smart, orde
     assert "no review" in run.json["reason"]
     assert concluded(smart, review, hash_).record.verdict == "diverged"
     assert shiftora("verify", RECORD, "--json").json["verdict"] == "diverged"
-    as_released(RECORD)
+    with_one_write(RECORD)
     for flags in (["--deployment", smart.manifest], ["--rpc", smart.proxy.url]):
         assert shiftora("verify", RECORD, *flags, "--json").json["verdict"] == "diverged"
 
@@ -145,7 +151,7 @@ def test_write_sent_elsewhere_lists_its_differences_and_its_lateness(playing):
     run = playing.run("verify", f" {hash_.upper()} ", "--against", review, "--out", RECORD)
     assert (run.status, run.json["late"], failing(run)) == (0, True, {})
     assert {"field": "gas_limit", "actual": "70000"}.items() <= run.json["differences"][0].items()
-    assert json.loads(RECORD.read_text())["review"] == json.loads(review.read_text())
+    assert json.loads(RECORD.read_text())["plan"] == json.loads(review.read_text())
     assert "mined 1 s after the review expired" in shiftora("verify", RECORD).out
     forge(review, expires_at=expiry + 1)
     assert playing.run("verify", hash_, "--against", review).json["late"] is False
@@ -167,7 +173,7 @@ def test_reset_of_a_board_that_the_review_did_not_show_fails(playing):
 
 
 def test_review_that_breaks_the_rules_vouches_for_nothing(playing):
-    review = forge(playing.review("tiles", "slide", 7), after__board="123456780")
+    review = forge(playing.review("tiles", "slide", 7), steps__0__move__after__board="123456780")
     run = playing.run("verify", playing.call("tiles", "slide", 7, 1, 0), "--against", review)
     assert (run.status, failing(run)) == (1, {"rules": "failed"})
 
@@ -251,10 +257,9 @@ def test_contract_may_be_created_and_played_in_one_transaction(bare):
 
 def test_write_to_a_contract_that_is_no_game_gets_no_prediction(playing):
     (receipt,) = playing.rpc("eth_getBlockReceipts", "latest")
-    found = pair_up(
-        Plan(31337), list(map(Log.from_json, receipt["logs"])), [playing.address("tiles")]
-    )
-    assert (len(found), writes.predict_rest(None, 31337, {}, None, found)) == (1, [])
+    plan, logs = Plan(chain_id=31337, sender=WALLET.address), map(Log.from_json, receipt["logs"])
+    found = pair_up(plan, list(logs), [playing.address("tiles")])
+    assert (len(found), writes.predict_rest(None, {}, None, found)) == (1, [])
 
 
 def test_only_a_games_event_looks_like_a_write(playing):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
-from tests.support.forging import TILES, failing, forge, manifest_for
+from tests.support.forging import TILES, failing, forge, manifest_for, step_in
 from tests.support.network import OTHER, WALLET
 from tests.support.project import CONTRACTS
 from tests.support.proxy import error, result
@@ -119,15 +119,14 @@ def test_unknown_entry_of_a_manifest_is_reported(bare):
 
 def test_reset_that_claims_a_solved_board_fails_against_the_node(playing, tmp_path):
     playing.write("tiles", "reset", "--out", record := tmp_path / "record.json")
-    run = playing.run("verify", forge(record, review__before__board="123456780"))
+    run = playing.run("verify", forge(record, plan__steps__0__move__before__board="123456780"))
     assert (run.status, failing(run)) == (1, {"before": "failed"})
 
 
 def test_record_names_the_call_that_was_made(net, tmp_path):
     net.run("verify", net.call("sudoku", "init_game", [0] * 81), "--out", "record.json")
     data = net.rpc("eth_getTransactionByHash", net.call("sudoku", "reset", [0] * 81))["input"]
-    changes = {"prediction__action__function": "reset", "prediction__calldata": data}
-    run = shiftora("verify", forge(tmp_path / "record.json", **changes), "--json")
+    run = shiftora("verify", forge(tmp_path / "record.json", plan__steps__0__data=data), "--json")
     assert (run.status, run.json["reason"]) == (1, "the transaction made another call")
 
 
@@ -215,8 +214,34 @@ def test_preview_is_checked_with_no_key_and_says_whether_it_can_be_deployed(bare
     bare.rpc("evm_revert", snapshot)
     previewed.deployed()
     assert "already deployed" in bare.run("verify", previewed.path).json["reason"]
-    run = shiftora("verify", forge(previewed.path, fee_cap__max_fee_per_gas=str(10**15)), "--json")
+    run = shiftora("verify", forge(previewed.path, contracts__Sudoku__runtime_size=1), "--json")
     assert (run.status, run.json["checks"]["figures"]) == (1, "failed")
+    run = shiftora("verify", forge(previewed.path, fee_cap__max_fee_per_gas=str(10**15)))
+    assert (run.status, "worst_cost does not follow" in run.err) == (1, True)
+
+
+def test_review_is_checked_with_no_key_and_says_whether_it_can_be_sent(playing):
+    review = playing.review("tiles", "slide", 7)
+    offline = shiftora("verify", review, "--json")
+    assert (offline.status, failing(offline)) == (0, {"deployable": "not checked"})
+    assert "can still be sent" in playing.run("verify", review, "--strict").json["reason"]
+    playing.call("tiles", "slide", 1, 1, 0)
+    stale = playing.run("verify", review)
+    assert (stale.status, failing(stale)) == (1, {"deployable": "failed"})
+    assert "the board has changed" in stale.json["reason"]
+    run = shiftora("verify", forge(review, steps__0__move__after__board="123456780"), "--json")
+    assert (run.status, run.json["checks"]["figures"]) == (1, "failed")
+
+
+def test_saved_review_is_written_as_markdown_unless_it_is_forged(shop):
+    review = shop.review("send", "Shop", "pay", OTHER.address, 5)
+    assert shop.run("verify", review, "--markdown", "review.md").status == 0
+    text = Path("review.md").read_text()
+    for part in ("Shop.pay(", "amount=5", json.loads(review.read_text())["digest"]):
+        assert part in text
+    forge(review, **{f"labels__{shop.at('Shop')}__name": "Charity"})
+    run = shop.run("verify", review, "--markdown", "forged.md")
+    assert (run.status, Path("forged.md").exists()) == (1, False)
 
 
 def test_deployment_by_another_tool_gets_its_manifest(bare):
@@ -241,7 +266,7 @@ def test_own_contract_is_checked_by_the_build_beside_its_manifest(counter):
 
 def test_call_of_an_own_contract_needs_its_review(counter):
     review = counter.review("send", "Counter", "add", 2)
-    data = bytes.fromhex(json.loads(review.read_text())["calldata"][2:])
+    data = bytes.fromhex(step_in(review)["data"][2:])
     hash_ = counter.send(to=counter.contract, data=data)
     assert counter.run("verify", hash_, "--against", review, "--strict").status == 0
     alone = counter.run("verify", hash_, "--strict")
@@ -308,7 +333,6 @@ def test_node_that_is_down_is_waited_for_once_and_its_url_is_never_shown(playing
     [
         (["stored.json", "--against", FIXTURES / "review-v1.json"], "not with a file"),
         (["stored.json", "stored.json", "--out", "x.json"], "--out goes with one target"),
-        ([FIXTURES / "review-v1.json"], "it is a review"),
         ([FIXTURES / "journal-v1.json"], "not a record, a manifest or a preview"),
         (["ab" * 32, "--against", "stored.json"], "stored.json: it is not a review"),
         (["ab" * 32, *["--against", FIXTURES / "preview-v1.json"] * 2], "one preview"),

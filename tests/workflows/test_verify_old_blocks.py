@@ -7,10 +7,11 @@ import pytest
 
 from shiftora.errors import Refused
 from shiftora.evidence.facts import Log
+from shiftora.games.chain.earlier import ChainBefore
+from shiftora.games.chain.moves import action_logged
 from shiftora.games.registry import current_game
-from shiftora.workflows.check.earlier import ChainBefore, PrunedHistory
+from shiftora.workflows.check.blocks import PrunedHistory
 from shiftora.workflows.connect import connect
-from shiftora.workflows.predict.rules import action_in
 from tests.support.forging import failing, forge
 from tests.support.network import GWEI, OTHER, WALLET
 from tests.support.proxy import HttpReply, error, result
@@ -107,11 +108,11 @@ def test_key_that_is_revoked_meanwhile_is_not_taken_for_pruning(playing):
 
 def test_log_that_is_no_event_of_the_game_gives_no_action():
     with pytest.raises(Refused, match="has no such event"):
-        action_in(TILES, Log(OTHER.address, (b"1" * 32,), b""))
+        action_logged(TILES, Log(OTHER.address, (b"1" * 32,), b""))
 
 
 def test_state_rebuilt_from_logs_still_exposes_a_false_board(playing):
     record = Path(playing.write("tiles", "reset").json["record"])
     without_old_state(playing)
-    run = playing.run("verify", forge(record, review__before__board="123456780"))
+    run = playing.run("verify", forge(record, plan__steps__0__move__before__board="123456780"))
     assert (run.status, failing(run)) == (1, {"before": "failed"})

@@ -10,6 +10,8 @@ from shiftora.builds.registry import packaged
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
 from shiftora.evidence.facts import Origin, Transaction
 from shiftora.evidence.judge.contracts import is_init_code_of
+from shiftora.evidence.plan import Plan
+from shiftora.games.chain import moves
 from shiftora.games.game import Action
 from shiftora.games.registry import current_game
 from shiftora.games.tiles.rules import Tiles
@@ -17,7 +19,6 @@ from shiftora.rpc.flight import Flight, Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.landed import follow_to_outcome
 from shiftora.workflows.check.origin import creations_in
-from shiftora.workflows.predict import rules as predictions
 from shiftora.workflows.store import documents
 from tests.support.cli import shiftora
 from tests.support.forging import (
@@ -114,19 +115,16 @@ def test_init_code_that_presets_storage_fails_everywhere(bare, create):
 def test_win_that_a_constructor_logged_is_no_win(bare, tmp_path):
     address = created_address(OTHER.address, 0)
     nearly = Tiles().reset().slide(7, 1, 0)
-    win = predictions.predict(
-        31337, GAME, address, WALLET.address, nearly, Action("slide", (8, 1, 1))
-    )
-    _, hash_ = plainly(bare, forged_init_code(b"", win.event.model_dump()))
+    win = moves.predict(GAME, address, WALLET.address, nearly, Action("slide", (8, 1, 1)))
+    _, hash_ = plainly(bare, forged_init_code(b"", win.events[0].model_dump()))
     manifest_for(bare, address, hash_)
     run = bare.run("verify", hash_)
     assert (run.status, failing(run)) == (1, {"origin": "failed", "rules": "failed"})
     assert "not created by the init code" in run.json["reason"]
     assert [write["verdict"] for write in run.json["writes"]] == ["diverged"]
 
-    forged = follow_to_outcome(
-        Node.at(bare.proxy.url), 31337, [win], Flight(hash=hash_), Wait()
-    ).record
+    plan = Plan(chain_id=31337, sender=WALLET.address, steps=[win])
+    forged = follow_to_outcome(Node.at(bare.proxy.url), plan, Flight(hash=hash_), Wait()).record
     documents.save(forged, tmp_path / "win.json")
     assert shiftora("verify", "win.json", "--json").json["checks"]["origin"] == "not checked"
     run = without_manifest(bare, "win.json")

@@ -5,7 +5,8 @@ import pytest
 
 from shiftora.games.sudoku.rules import pack_placements
 from tests.support.cli import shiftora
-from tests.support.network import OTHER, PASSWORD, PUZZLE, SOLUTION, WALLET, edit
+from tests.support.forging import forge, with_gas_limit
+from tests.support.network import OTHER, PASSWORD, PUZZLE, SOLUTION, WALLET
 
 SLIDE = ("tiles", "slide", 7)
 GIVENS = list(map(int, PUZZLE))
@@ -104,20 +105,27 @@ def test_review_for_another_wallet_is_refused(playing):
 @pytest.mark.parametrize(
     ("changes", "named"),
     [
-        ({"calldata": "0xd826f88f"}, '"calldata" does not follow'),
-        ({"action": {"function": "slide", "args": [1, 1, 0]}}, '"calldata" does not follow'),
-        ({"after": {"round": 1, "moves": 1, "board": "123456780"}}, '"after" does not follow'),
-        ({"runtime_hash": "0x" + "1" * 64}, "not the packaged"),
-        ({"contract": OTHER.address}, "wrong contract"),
+        ({"steps__0__data": "0xd826f88f"}, '"after" does not follow'),
+        ({"steps__0__events__0__data": "0x"}, '"events" does not follow'),
+        ({"steps__0__move__after__board": "123456780"}, '"after" does not follow'),
+        ({"steps__0__runtime_hash": "0x" + "1" * 64}, "not the packaged"),
+        (
+            dict.fromkeys(("steps__0__to", "steps__0__events__0__address"), OTHER.address),
+            "wrong contract",
+        ),
         ({"chain_id": 1}, "wrong chain"),
         ({"expires_at": 2**40}, "dated in the future"),
-        ({"gas_limit": 21_000}, "above the approved gas limit"),
+        ({"steps__0__gas_limit": 21_000}, "worst_cost does not follow"),
     ],
 )
 def test_forged_review_is_refused_for_what_was_forged(playing, changes, named):
     review = playing.review(*SLIDE)
-    edit(review, **changes)
-    assert named in refused(playing, "submit", review)
+    assert named in refused(playing, "submit", forge(review, **changes))
+
+
+def test_review_with_too_little_gas_is_refused(playing):
+    review = with_gas_limit(playing.review(*SLIDE), 21_000)
+    assert "above the approved gas limit" in refused(playing, "submit", review)
 
 
 def test_ape_keyfile_signs_after_a_password_prompt(playing, tmp_path, monkeypatch):

@@ -23,6 +23,18 @@ LIFETIME = 60
 MAX_LIFETIME = 7 * 86_400
 MAX_STEPS = 2_000
 
+_OF_A_WHOLE_PREVIEW = (
+    "salt",
+    "compiler",
+    "settings",
+    "contracts",
+    "existing",
+    "changes",
+    "outflows",
+    "unused_addresses",
+    "balance",
+)
+
 
 class Step(NamedTuple):
     """One call or creation."""
@@ -80,6 +92,12 @@ class PlannedStep(Effects, _StoredStep):
     least_gas: Count | None = None
     """For a call that can succeed with less gas and do less: a limit that gives the whole run."""
     rollup_fees: RollupFees | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _calls_the_code_that_it_names(self) -> Self:
+        if self.runtime_hash and self.is_creation:
+            raise ValueError("a creation calls no contract, so it has no runtime_hash")
+        return self
 
     @property
     def step(self) -> Step:
@@ -225,15 +243,20 @@ class Plan(Document):
         return None if self.balance is None else str(max(self.worst_wei - self.balance, 0))
 
     @pydantic.model_validator(mode="after")
-    def _has_whole_terms(self) -> Self:
+    def _is_consistent(self) -> Self:
         if (self.nonce is None) != (self.fee_cap is None) or (self.approved and not self.fee_cap):
             raise ValueError("a plan with a gas limit, a nonce or a fee cap needs all three")
         if (self.expires_at is None) != (self.valid_for is None):
             raise ValueError("a review has both expires_at and valid_for")
-        if self.kind != "preview" and (
-            self.salt or self.contracts or self.existing or self.changes
-        ):
-            raise ValueError("only a preview has a salt, contracts or changes")
+        if self.unmined and not self.fee_cap:
+            raise ValueError("only a plan with a nonce counts unmined transactions")
+        if self.preview_digest and (self.valid_for or any(step.move for step in self.steps)):
+            raise ValueError("a review or a move is no part of a preview")
+        for name in _OF_A_WHOLE_PREVIEW if self.kind != "preview" else ():
+            if getattr(self, name) != Plan.model_fields[name].default:
+                raise ValueError(f"only a whole preview has {name}")
+        if self.outflows.keys() - self.existing.keys():
+            raise ValueError("ether flows only out of the existing contracts")
         return self
 
     @property
@@ -284,9 +307,8 @@ class Plan(Document):
         """With no terms: for salted contracts that someone else created, which is as good."""
         unpriced = dict.fromkeys(("gas", "gas_limit", "rollup_fees"))
         steps = [step.model_copy(update=unpriced) for step in self.steps]
-        return self.model_copy(
-            update={"sender": sender, "nonce": None, "fee_cap": None, "steps": steps}
-        )
+        no_terms = {"nonce": None, "fee_cap": None, "unmined": 0}
+        return self.model_copy(update={"sender": sender, "steps": steps, **no_terms})
 
     @classmethod
     def joined(cls, plans: Sequence[Self]) -> Self:

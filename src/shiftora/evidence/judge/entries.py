@@ -7,7 +7,7 @@ from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.facts import ContractOnChain, KnownContract, Origin, Receipt
 from shiftora.evidence.judge.contracts import check_contract, proved_by_salt
 from shiftora.evidence.judge.execution import safes_in
-from shiftora.evidence.manifest import Deployed
+from shiftora.evidence.manifest import Deployed, Manifest
 
 
 class EntryFacts(NamedTuple):
@@ -29,6 +29,18 @@ def judge_entry(known: KnownContract, facts: EntryFacts) -> Checks:
         salt = failed(f"{known.address} does not follow from the manifest's salt")
     stated = gravest([_as_stated(entry, facts), _deployer(known.name, entry, facts), salt])
     return checks | {"canonical": stated, "deployment": PASSED}
+
+
+def check_release_logs(manifest: Manifest) -> Check:
+    """A release lists the transaction of each of its contracts, which the chain then attests."""
+    if any(len(log.transactions) > log.steps for log in manifest.releases):
+        return failed("a release lists more transactions than it has steps")
+    for name in manifest.contracts:
+        entry = manifest.contract(name)
+        log = manifest.log_of(entry.preview_digest) if entry.preview_digest else None
+        if log and entry.transaction_hash not in (None, *log.transactions):
+            return failed(f"the release of {name} does not list the transaction that created it")
+    return PASSED
 
 
 def _unseen(entry: Deployed) -> Check:

@@ -57,7 +57,19 @@ def check_listing(plan: Plan, listing: Listing, created: bool = False) -> Check:
         checks += [_new_contract(new, step, listing.contracts.get(new.address)) for new in named]
     for address in plan.labels.keys() - absent:
         checks.append(_label(address, plan.labels[address], listing.contracts.get(address)))
-    return gravest([*checks, *_unused_entries(plan)])
+    return gravest([*checks, *_unused_entries(plan), *_missing_events(plan, listing)])
+
+
+def _missing_events(plan: Plan, listing: Listing) -> Iterator[Check]:
+    """A label that names the called contract must not leave one of its events unreadable."""
+    for step in (step for step in plan.steps if step.traced):
+        label, listed = plan.labels.get(str(step.to)), listing.contracts.get(str(step.to))
+        if not (label and label.name and listed and listed.builds):
+            continue
+        for emitted in (each for each in step.events or () if each.address == step.to):
+            declared = listed.builds[0].interface.event_for(emitted.log.raw)
+            if declared and declared.entry not in label.abi:
+                yield failed(f"the label of {label.name} leaves out the event {declared.name}")
 
 
 def _unused_entries(plan: Plan) -> Iterator[Check]:

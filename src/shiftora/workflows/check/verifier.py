@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, ShiftoraError
-from shiftora.evidence.checks import Report
+from shiftora.evidence.checks import PASSED, Report
 from shiftora.evidence.document import kind_of
+from shiftora.evidence.judge.entries import check_release_logs
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.record import Record
@@ -66,8 +67,7 @@ class Verifier:
         fields = read_verifiable(path, target.named)
         with documents.naming(path):
             if kind_of(fields) == "manifest":
-                contracts = Contracts(documents.opened(Manifest, fields, path), path)
-                return verify_manifest(self.node(), contracts, self.wait)
+                return self._verify_manifest(documents.opened(Manifest, fields, path), path)
             if kind_of(fields) != "record":
                 return self._verify_plan(fields, path)[0]
             record = documents.opened(Record, fields, path)
@@ -133,6 +133,11 @@ class Verifier:
         if isinstance(self._reached, ShiftoraError):
             raise self._reached.with_traceback(None)
         return self._reached[0]
+
+    def _verify_manifest(self, manifest: Manifest, path: Path) -> Report:
+        report = verify_manifest(self.node(), Contracts(manifest, path), self.wait)
+        logs = check_release_logs(manifest)
+        return report if report.failure or logs == PASSED else report.checked({"canonical": logs})
 
     def _verify_release(
         self, hashes: Sequence[str], path: Path, fields: dict[str, Any], out: Path | None
