@@ -54,6 +54,7 @@ def test_restarted_local_chain_is_called_new_and_starts_clean(home, page):
 
 def test_local_chain_restarted_while_the_page_was_closed_is_called_new_once(local_url, page):
     page.goto(local_url)
+    expect(page.locator("#tiles-shortest")).to_have_text("10")  # or this visit would take the news
     earlier = {"version": 1, "value": {"id": "earlier", "genesis": "0x01", "local": True}}
     page.evaluate("(text) => localStorage.setItem('shiftora.chain', text)", json.dumps(earlier))
     player = Player(page)

@@ -32,7 +32,7 @@ class CellJson(Square):
     notes: list[OneToNine] = Field(description="The player's pencil marks. A filled cell has none.")
 
 
-class Move(Square):
+class MoveJson(Square):
     digit: OneToNine | None = Field(description="Null if the move erased its cell.")
     deductions: int = Field(description="How many followed from this move.")
     replaces: OneToNine | None = Field(description="The digit that a correction took away.")
@@ -58,7 +58,7 @@ class GameJson(BaseModel):
     state: Status
     position: int = Field(description="How many of the moves are on the board.")
     cells: list[CellJson]
-    moves: list[Move] = Field(description="The redo tail included.")
+    moves: list[MoveJson] = Field(description="The redo tail included.")
     givens: Line
     deductions: bool
     difficulty: Difficulty

@@ -98,8 +98,7 @@ def submit_as_developer(site: Served, body: ReviewBody) -> Json:
     reviewed = _ours(site, body)
     runner = Runner(site.deployment.node, site.developer)
     outcome = Writer(runner, approve=lambda *_: None).submit(reviewed)  # the page has asked
-    hash_ = outcome.transaction_hash
-    return {"transaction_hash": hash_, "sent": outcome.sent, "resumed": outcome.resumed}
+    return {"transaction_hash": outcome.transaction_hash}
 
 
 def _ours(site: Site, body: ReviewBody) -> Proposal:
