@@ -1,25 +1,29 @@
 """The judge's comparison of a direct call: its ether, gas, block, logs and the chain's own."""
 
-from dataclasses import replace
-
 import pytest
 
 from shiftora.evidence.chain_logs import chains_own
 from shiftora.evidence.checks import Finding, failed
+from shiftora.evidence.effects import Moving
 from shiftora.evidence.facts import Log, TransactionStatus, account_topic
-from shiftora.evidence.judge import judge
 from shiftora.evidence.judge.differences import alterations
-from shiftora.evidence.judge.receipt import compare, judged_otherwise_by_version_2
-from shiftora.evidence.plan import Plan, Step
-from shiftora.evidence.steps import Moving
-from tests.support.judging import ME, SHOP, STRANGER, facts, paid, pay, sent
+from shiftora.evidence.plan import Step
+from tests.support.judging import (
+    ME,
+    SHOP,
+    STRANGER,
+    but,
+    judged,
+    paid,
+    pay,
+    plan_of,
+    said_of,
+    sent,
+    unapproved,
+)
 
 PLANNED = pay(5, value=3)
 STEP = PLANNED.step
-
-
-def finding(landed, *planned, chain_id=1, took_nonce=False):
-    return ": ".join(compare(Plan(chain_id, planned), landed, took_nonce))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +41,7 @@ def finding(landed, *planned, chain_id=1, took_nonce=False):
         ),
         (sent(STEP, [paid(5, emitter=STRANGER)]), f"amount=5) from {STRANGER} actual"),
         (sent(STEP, [paid(5)._replace(data=paid(5).data + b"\0")]), "raw topics or data differ"),
-        (sent(STEP), f"from {SHOP} predicted, nothing actual"),
+        (sent(STEP), "from Shop predicted, nothing actual"),
         (sent(STEP, [paid(5)] * 2), "event 2 is not the predicted one: nothing predicted, Paid("),
         (
             sent(STEP, [paid(5)], sender=STRANGER),
@@ -60,44 +64,44 @@ def finding(landed, *planned, chain_id=1, took_nonce=False):
     ],
 )
 def test_only_the_very_call_with_the_very_logs_matches(landed, said):
-    assert said in finding(landed, PLANNED)
-    assert finding(landed, PLANNED).startswith("matched") == said.startswith("matched")
+    assert said in said_of(landed, PLANNED)
+    assert said_of(landed, PLANNED).startswith("matched") == said.startswith("matched")
 
 
 def test_ether_is_the_cause_of_a_revert_only_if_none_was_reviewed():
-    assert "it sent ether (3 wei)" in finding(sent(STEP, status=0), pay(5))
-    assert "changed nothing" in finding(sent(STEP._replace(to=STRANGER), status=0), pay(5))
-    assert "changed nothing" in finding(sent(pay(5).step, status=0), pay(5))
+    assert "it sent ether (3 wei)" in said_of(sent(STEP, status=0), pay(5))
+    assert "changed nothing" in said_of(sent(STEP._replace(to=STRANGER), status=0), pay(5))
+    assert "changed nothing" in said_of(sent(pay(5).step, status=0), pay(5))
 
 
 def test_step_that_should_be_refused_never_matches():
-    planned = pay(refusal="no")
-    assert finding(sent(planned.step, [paid(5)]), planned) == "diverged: no"
-    assert finding(sent(planned.step, status=0), planned) == "reverted: no"
+    planned = pay()
+    assert said_of(sent(planned.step, [paid(5)]), planned, refusal="no") == "diverged: no"
+    assert said_of(sent(planned.step, status=0), planned, refusal="no") == "reverted: no"
 
 
 def test_only_another_call_that_took_the_nonce_is_a_replacement():
-    assert finding(sent(Step(ME, 0, b"")), PLANNED, took_nonce=True).startswith("replaced")
-    assert finding(sent(STEP), PLANNED, took_nonce=True).startswith("diverged")
-    assert finding(sent(STEP, [paid(5)]), PLANNED, took_nonce=True).startswith("matched")
+    assert said_of(sent(Step(ME, 0, b"")), PLANNED, took_nonce=True).startswith("replaced")
+    assert said_of(sent(STEP), PLANNED, took_nonce=True).startswith("diverged")
+    assert said_of(sent(STEP, [paid(5)]), PLANNED, took_nonce=True).startswith("matched")
 
 
 def test_with_no_plan_nothing_is_matched():
-    assert finding(sent(STEP)).startswith("not checked")
-    assert finding(sent(STEP, status=0)).startswith("reverted")
-    assert finding(sent(STEP), took_nonce=True).startswith("replaced")
-    assert judge(Plan(1), facts(sent(STEP))).checks["rules"].status == "not checked"
+    assert said_of(sent(STEP)).startswith("not checked")
+    assert said_of(sent(STEP, status=0)).startswith("reverted")
+    assert said_of(sent(STEP), took_nonce=True).startswith("replaced")
+    assert judged(plan_of(), sent(STEP)).checks["rules"].status == "not checked"
 
 
 def test_two_accounts_steps_are_not_one_accounts_calls():
-    theirs = replace(PLANNED, account=STRANGER)
-    assert "from this account" in finding(sent(STEP, [paid(5)]), PLANNED, theirs)
+    theirs = but(PLANNED, account=STRANGER)
+    assert "from this account" in said_of(sent(STEP, [paid(5)]), PLANNED, theirs)
 
 
 @pytest.mark.parametrize(("gas", "verdict"), [(499, "diverged"), (500, "matched")])
 def test_gas_limit_has_to_reach_the_least_that_gives_the_whole_run(gas, verdict):
     planned = pay(logged=False, least_gas=500)
-    assert finding(sent(planned.step, gas=gas, gas_used=450), planned).startswith(verdict)
+    assert said_of(sent(planned.step, gas=gas, gas_used=450), planned).startswith(verdict)
 
 
 @pytest.mark.parametrize(
@@ -112,19 +116,19 @@ def test_gas_limit_has_to_reach_the_least_that_gives_the_whole_run(gas, verdict)
 )
 def test_field_that_follows_the_block_is_compared_with_the_mined_header(follows, logged, verdict):
     planned = pay(3_640, moving=[Moving(word=2, follows=follows, at=40)])
-    assert finding(sent(planned.step, [paid(logged)], timestamp=5_000), planned).startswith(verdict)
+    assert said_of(sent(planned.step, [paid(logged)], timestamp=5_000), planned).startswith(verdict)
 
 
 def test_varied_field_is_the_only_one_that_is_not_compared():
     planned = pay(moving=[Moving(word=2)])
-    assert finding(sent(planned.step, [paid(9)]), planned).endswith("leaving out Paid.amount")
+    assert said_of(sent(planned.step, [paid(9)]), planned).endswith("leaving out Paid.amount")
     for logs in (
         [paid(9, 2)],
         [paid(9)._replace(data=b"")],
         [paid(9)._replace(data=bytes(64))],
         [],
     ):
-        assert finding(sent(planned.step, logs), planned).startswith("diverged")
+        assert said_of(sent(planned.step, logs), planned).startswith("diverged")
 
 
 POLYGON_TOKEN, SYSTEM = "0x" + "0" * 36 + "1010", "0xffffFFFfFFffffffffffffffFfFFFfffFFFfFFfE"
@@ -152,16 +156,7 @@ def bor_log(event):
 )
 def test_only_the_chain_can_add_a_log(chain_id, extra, verdict):
     landed = sent(STEP, [extra, paid(5), extra])
-    assert finding(landed, PLANNED, chain_id=chain_id).startswith(verdict)
-    assert judged_otherwise_by_version_2(Plan(chain_id, [PLANNED]), landed) == (
-        verdict == "matched"
-    )
-
-
-def test_transaction_older_than_its_review_was_judged_otherwise_by_version_2():
-    early = sent(STEP, [paid(5)], block=99, nonce=6)
-    assert "before the review was made" in finding(early, PLANNED)
-    assert judged_otherwise_by_version_2(Plan(1, [PLANNED]), early)
+    assert said_of(landed, PLANNED, chain_id=chain_id).startswith(verdict)
 
 
 def test_chains_own_log_is_read_by_name():
@@ -171,13 +166,13 @@ def test_chains_own_log_is_read_by_name():
 
 def test_what_a_wallet_altered_is_listed():
     terms = {"gas": 60_000, "maxFeePerGas": 9, "maxPriorityFeePerGas": 1}
-    assert alterations(PLANNED, sent(STEP, **terms).transaction) == []
+    assert alterations(plan_of(PLANNED), sent(STEP, **terms).transaction) == []
     altered = sent(STEP._replace(data=b"\xab"), **terms | {"nonce": 8}).transaction
-    assert alterations(PLANNED, altered) == [
+    assert alterations(plan_of(PLANNED), altered) == [
         ("calldata", f"0x{STEP.data.hex()}", "0xab"),
         ("nonce", "7", "8"),
     ]
-    assert alterations(replace(PLANNED, terms=None), altered) == []
+    assert alterations(plan_of(unapproved(PLANNED)), altered) == []
 
 
 @pytest.mark.parametrize(
@@ -190,13 +185,13 @@ def test_what_a_wallet_altered_is_listed():
     ],
 )
 def test_no_write_is_matched_on_evidence_that_is_in_doubt(known, verdict):
-    judgement = judge(Plan(1, [PLANNED]), facts(sent(STEP, [paid(5)]), **known))
+    judgement = judged(plan_of(PLANNED), sent(STEP, [paid(5)]), **known)
     assert [judgement.finding.verdict, *(w.verdict for w in judgement.writes)] == [verdict] * 2
 
 
 def test_cause_is_added_only_to_a_failure_that_has_none():
     def reason(landed):
-        return judge(Plan(1, [PLANNED]), facts(landed, cause="why")).finding.reason
+        return judged(plan_of(PLANNED), landed, cause="why").finding.reason
 
     assert reason(sent(STEP, status=0)).endswith("; why")
     assert reason(sent(STEP)).endswith("; why")

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from shiftora.builds.abi import AbiEvent, AbiFunction
+from shiftora.builds.abi import AbiFunction
 from shiftora.builds.build import Build
 from shiftora.builds.registry import current_build
+from shiftora.errors import Refused
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
+from shiftora.evidence.effects import NewContract
 from shiftora.evidence.facts import ContractOnChain, KnownContract, Listing, Origin
-from shiftora.evidence.judge import judge
-from shiftora.evidence.judge.contracts import check_contract, is_init_code_of
-from shiftora.evidence.judge.entries import EntryFacts, judge_entry
+from shiftora.evidence.judge.contracts import check_contract, is_init_code_of, require_code
+from shiftora.evidence.judge.entries import EntryFacts, check_release_logs, judge_entry
 from shiftora.evidence.judge.names import check_listing
-from shiftora.evidence.manifest import Deployed
-from shiftora.evidence.plan import Callee, Plan, PredictedLog, Step
-from shiftora.evidence.steps import NewContract
+from shiftora.evidence.manifest import Deployed, Manifest, ReleaseLog
+from shiftora.evidence.plan import Label, Move, Step
 from tests.support.judging import (
     HASH,
     ME,
@@ -25,13 +26,17 @@ from tests.support.judging import (
     RELAYER,
     SHOP,
     STRANGER,
-    facts,
+    but,
+    judged,
+    logging,
     paid,
     pay,
+    plan_of,
     sent,
+    unapproved,
 )
 
-ABI = [PAY.entry | {"type": "function"}, PAID.entry | {"type": "event"}]
+ABI = [PAY.entry, PAID.entry]
 BUILD = Build("Shop", "vyper 0.4.3", {}, ABI, b"init", b"code", {})
 CODE_HASH, SALT = hash_of(b"code"), bytes(32)
 ENTRY = Deployed(
@@ -92,6 +97,12 @@ def test_code_and_origin(known, found, code, origin):
     assert [check.status for check in check_contract(known, found).values()] == [code, origin]
 
 
+def test_other_code_is_refused():
+    require_code("Shop", CODE_HASH, SHOP, b"code")
+    with pytest.raises(Refused, match="is not Shop"):
+        require_code("Shop", CODE_HASH, SHOP, b"else")
+
+
 def test_only_metadata_that_cannot_run_may_differ():
     build = current_build("ShiftoraTiles")
     end = build.init_code.index(build.runtime_code) + len(build.runtime_code)
@@ -109,7 +120,7 @@ def test_only_metadata_that_cannot_run_may_differ():
 def test_contract_has_to_be_older_than_the_call(block, index, status):
     origin = Origin(block, sent(CREATING, transactionIndex=index).transaction, CREATING.data)
     known = {"known": {SHOP: KNOWN}, "contracts": {SHOP: ContractOnChain(b"code", origin)}}
-    judgement = judge(Plan(1, [pay()]), facts(sent(pay().step, [paid(5)]), **known))
+    judgement = judged(plan_of(pay()), sent(pay().step, [paid(5)]), **known)
     assert judgement.checks["origin"].status == status
 
 
@@ -118,15 +129,19 @@ def test_contract_has_to_be_older_than_the_call(block, index, status):
     [(FOUND, "passed"), (ContractOnChain(b""), "failed"), (None, "not checked")],
 )
 def test_contract_called_by_address_is_held_to_the_reviewed_code(found, status):
-    planned = pay(callee=Callee(SHOP, SHOP, CODE_HASH))
-    known = facts(sent(planned.step, [paid(5)]), contracts={SHOP: found})
-    assert judge(Plan(1, [planned]), known).checks["code"].status == status
-    assert "code" not in judge(Plan(1, [planned]), replace(known, rechecked=True)).checks
+    case = plan_of(pay(runtime_hash=CODE_HASH)), sent(pay().step, [paid(5)])
+    assert judged(*case, contracts={SHOP: found}).checks["code"].status == status
+    assert "code" not in judged(*case, contracts={SHOP: found}, rechecked=True).checks
 
 
-def named(emitter="Shop", event=ABI[1], address=SHOP, **expected):
-    logs = [PredictedLog(paid(5, emitter=address), event and AbiEvent(event), emitter)]
-    return pay(**{"named_by_file": True, "function": AbiFunction(ABI[0]), "logs": logs} | expected)
+def labelled(name="Shop", abi=ABI, planned=None, **more):
+    """A plan that calls the shop."""
+    return plan_of(planned or pay(**more), labels={SHOP: Label(name=name, abi=abi)})
+
+
+def with_a_strangers_log(**label):
+    planned = pay(events=logging(STRANGERS))
+    return plan_of(planned, labels={STRANGER: Label(**label)} if label else {})
 
 
 def renamed(entry):
@@ -135,90 +150,96 @@ def renamed(entry):
     }
 
 
-BY_ADDRESS = {
-    "callee": Callee(SHOP, SHOP, None),
-    "function": AbiFunction.from_signature("pay(uint)"),
-}
+SIGNATURE = AbiFunction.from_signature("pay(uint)").entry
+UNDECLARED, STRANGERS = paid(5)._replace(topics=()), paid(5, emitter=STRANGER)
+UNUSED = AbiFunction.from_signature("refund(uint)").entry
 
 
 @pytest.mark.parametrize(
-    ("planned", "listed", "status"),
+    ("plan", "listed", "status"),
     [
-        (named(), KNOWN, "passed"),
-        (named(), None, "failed"),
-        (named(), KNOWN._replace(builds=[]), "not checked"),
-        (named(callee=Callee("Bank", SHOP, None)), KNOWN, "failed"),
-        (named(callee=Callee("Shop", SHOP, HASH)), KNOWN, "failed"),
-        (named(function=AbiFunction(renamed(ABI[0]))), KNOWN, "failed"),
-        (named(function=None), KNOWN, "failed"),
-        (named(event=renamed(ABI[1])), KNOWN, "failed"),
-        (named(event=None), KNOWN, "failed"),
-        (named("Bank"), KNOWN, "failed"),
-        (named("Shop", address=STRANGER), KNOWN, "failed"),
-        (named(STRANGER, None, STRANGER), KNOWN, "passed"),
-        (named(STRANGER, address=STRANGER), KNOWN, "not checked"),
-        (named(SHOP, None, **BY_ADDRESS), None, "passed"),
-        (named(SHOP, None, callee=BY_ADDRESS["callee"]), None, "not checked"),
-        (named("Bank", named_by_file=False), KNOWN, "passed"),
+        (labelled(), KNOWN, "passed"),
+        (labelled(), None, "failed"),
+        (labelled(), KNOWN._replace(builds=[]), "not checked"),
+        (labelled("Bank"), KNOWN, "failed"),
+        (labelled(runtime_hash=HASH), KNOWN, "failed"),
+        (labelled(runtime_hash=CODE_HASH), KNOWN, "passed"),
+        (labelled(abi=[renamed(ABI[0]), ABI[1]]), KNOWN, "failed"),
+        (labelled(abi=[ABI[0], renamed(ABI[1])]), KNOWN, "failed"),
+        (labelled(None, [renamed(ABI[0])]), KNOWN, "failed"),
+        (labelled(abi=[]), KNOWN, "passed"),  # the build then gives the words
+        (labelled(abi=[SIGNATURE]), KNOWN, "failed"),
+        (labelled(abi=[SIGNATURE]), KNOWN._replace(builds=[]), "passed"),
+        (labelled(logged=False), KNOWN, "failed"),
+        (labelled(traced=True), KNOWN, "passed"),
+        (labelled(abi=ABI[:1], traced=True), KNOWN, "failed"),
+        (labelled(abi=ABI[:1], traced=True), KNOWN._replace(builds=[]), "not checked"),
+        (labelled(abi=ABI[:1], traced=True, events=logging(UNDECLARED)), KNOWN, "passed"),
+        (labelled(abi=ABI[:1], traced=True, events=logging(STRANGERS)), KNOWN, "passed"),
+        (labelled(None, [SIGNATURE], traced=True), KNOWN, "passed"),
+        (with_a_strangers_log(name="Shop"), KNOWN, "failed"),
+        (with_a_strangers_log(), KNOWN, "passed"),
+        (with_a_strangers_log(abi=[ABI[1]]), KNOWN, "not checked"),
+        (labelled(None, [SIGNATURE]), None, "passed"),
+        (labelled(None, [SIGNATURE]), KNOWN, "passed"),
+        (labelled(None, [UNUSED]), None, "failed"),
+        (labelled(None, [ABI[0]]), None, "not checked"),
     ],
 )
-def test_names_are_held_to_the_manifests_builds(planned, listed, status):
+def test_names_are_held_to_the_manifests_builds(plan, listed, status):
     listing = Listing(1, {SHOP: listed} if listed else {})
-    assert check_listing(Plan(1, [planned]), listing, {}).status == status
-    assert "wrong chain" in check_listing(Plan(2, [planned]), listing, {}).reason
+    assert check_listing(plan, listing).status == status
+    assert "wrong chain" in check_listing(but(plan, chain_id=2), listing).reason
 
 
 @pytest.mark.parametrize(
-    ("planned", "status"),
+    ("plan", "status"),
     [
-        (named(), "not checked"),
-        (named(SHOP, None, **BY_ADDRESS), "passed"),
-        (named(SHOP, **BY_ADDRESS), "not checked"),
-        (named("Shop", None, **BY_ADDRESS), "not checked"),
-        (named(SHOP, None, callee=BY_ADDRESS["callee"]), "not checked"),
+        (labelled(), "not checked"),
+        (labelled(None, [SIGNATURE]), "passed"),
+        (labelled(None, [SIGNATURE, ABI[1]]), "not checked"),
+        (labelled("Shop", [SIGNATURE]), "not checked"),
+        (labelled(None, [ABI[0]]), "not checked"),
+        (labelled(None, [UNUSED]), "failed"),
+        (plan_of(pay(), labels={STRANGER: Label(name="Bank")}), "failed"),
     ],
 )
-def test_with_no_manifest_only_what_names_nothing_passes(planned, status):
-    judgement = judge(Plan(1, [planned]), facts(sent(planned.step, [paid(5)])))
-    assert judgement.checks["deployment"].status == status
+def test_with_no_manifest_only_what_names_nothing_passes(plan, status):
+    assert judged(plan, sent(pay().step, [paid(5)])).checks["deployment"].status == status
 
 
-def creation(step, address, shown_by):
-    new = NewContract(name="Shop", address=address, code_hash=CODE_HASH)
-    logs = [PredictedLog(paid(5, emitter=address))]
-    return replace(
-        pay(shown_by=shown_by, callee=None, function=None, creates=[new], logs=logs), step=step
-    )
+def creation(step=CREATING, address=SHOP, **new):
+    creates = [NewContract(**{"address": address, "code_hash": CODE_HASH} | new)]
+    return pay(**step._asdict(), creates=creates, events=logging(paid(5, emitter=address)))
 
 
-def judged(planned, landed, code=b"code", origin=None):
+def said_of(planned, landed, code=b"code", origin=None):
     found = {planned.contract: ContractOnChain(code, origin)}
-    return ": ".join(judge(Plan(1, [planned]), facts(landed, contracts=found)).finding)
+    directory = Directory({planned.contract: "Shop"})
+    return ": ".join(judged(plan_of(planned), landed, directory, contracts=found).finding)
 
 
 def test_plain_creation_matches_only_at_its_address_with_its_code():
-    planned = creation(CREATING, created_address(ME, 7), "call")
-    logs = [planned.expected.logs[0].log]
-    assert judged(planned, sent(CREATING, logs)).startswith("matched: it deployed Shop, and the")
-    assert "is not Shop" in judged(planned, sent(CREATING, logs), b"else")
-    assert "at nonce 8, not from" in judged(planned, sent(CREATING, logs, nonce=8))
-    assert "other init code" in judged(planned, sent(CREATING._replace(data=b"evil"), logs))
+    planned = creation(CREATING, created_address(ME, 7))
+    logs = [planned.events[0].log]
+    assert said_of(planned, sent(CREATING, logs)).startswith("matched: it deployed Shop, and the")
+    assert "is not Shop" in said_of(planned, sent(CREATING, logs), b"else")
+    assert "at nonce 8, not from" in said_of(planned, sent(CREATING, logs, nonce=8))
+    assert "other init code" in said_of(planned, sent(CREATING._replace(data=b"evil"), logs))
     called = sent(CREATING._replace(to=SHOP), logs, nonce=8)
-    assert f"it goes to {SHOP}, not to a new contract" in judged(planned, called)
-    by_factory = replace(planned, step=Step(FACTORY, 0, CREATING.data))
-    assert "it goes to a new contract" in judged(by_factory, sent(CREATING, logs, nonce=8))
-    unsimulated = replace(planned, expected=replace(planned.expected, logs=None))
-    assert judged(unsimulated, sent(CREATING, logs)).endswith("whose events were not predicted")
+    assert f"it goes to {SHOP}, not to a new contract" in said_of(planned, called)
+    by_factory = but(planned, to=FACTORY)
+    assert "it goes to a new contract" in said_of(by_factory, sent(CREATING, logs, nonce=8))
+    unsimulated = but(planned, events=None)
+    assert said_of(unsimulated, sent(CREATING, logs)).endswith("whose events were not predicted")
 
 
 def test_origin_that_failed_leads_the_reason_only_of_a_divergence():
     impostor = ContractOnChain(b"code", ORIGIN._replace(init_code=b"evil"))
 
     def reason(logs, found=impostor, **receipt):
-        known = facts(
-            sent(pay().step, logs, **receipt), known={SHOP: KNOWN}, contracts={SHOP: found}
-        )
-        return judge(Plan(1, [pay()]), known).finding.reason
+        landed, known = sent(pay().step, logs, **receipt), {"known": {SHOP: KNOWN}}
+        return judged(plan_of(pay()), landed, **known, contracts={SHOP: found}).finding.reason
 
     assert reason([paid(6)]).startswith(f"{SHOP} was not created by the init code of Shop")
     assert reason([paid(6)], FOUND).startswith("event 1 is not the predicted one")
@@ -239,65 +260,62 @@ def test_init_code_without_the_inert_constructor_has_to_be_exact():
     assert not is_init_code_of(replace(build, init_code=b"init"), build.init_code[:end])
 
 
-NEW = NewContract(name="Shop", address=SHOP, code_hash=CODE_HASH)
-
-
-def creating(new=NEW, step=CREATING, **expected):
-    usual = {"callee": None, "function": None, "creates": [new], "logs": [], "named_by_file": True}
-    return replace(pay(**usual | expected), step=step)
-
-
 @pytest.mark.parametrize(
     ("planned", "listed", "status"),
     [
-        (creating(), KNOWN, "passed"),
-        (creating(), None, "failed"),
-        (creating(), KNOWN._replace(name="Bank"), "failed"),
-        (creating(), KNOWN._replace(entry=None), "failed"),
-        (creating(), KNOWN._replace(runtime_hash=HASH), "failed"),
-        (creating(), KNOWN._replace(builds=[]), "not checked"),
-        (creating(), with_entry(build_hash=None)._replace(builds=[]), "passed"),
-        (creating(), with_entry(encoded_arguments="0xbb"), "failed"),
-        (creating(NEW.model_copy(update={"code_hash": HASH, "unknown_bytes": 1})), KNOWN, "passed"),
-        (creating(logs=[PredictedLog(paid(5), None, "Bank")]), KNOWN, "failed"),
-        (creating(step=Step(ME, 0, b""), callee=Callee(ME, ME, None)), KNOWN, "passed"),
+        (creation(), KNOWN, "passed"),
+        (creation(), None, "failed"),
+        (creation(), KNOWN._replace(name="Bank"), "failed"),
+        (creation(), KNOWN._replace(entry=None), "failed"),
+        (creation(), KNOWN._replace(runtime_hash=HASH), "failed"),
+        (creation(), KNOWN._replace(builds=[]), "not checked"),
+        (creation(), with_entry(build_hash=None)._replace(builds=[]), "passed"),
+        (creation(), with_entry(encoded_arguments="0xbb"), "failed"),
+        (creation(code_hash=HASH, unknown_bytes=1), KNOWN, "passed"),
+        (creation(Step(ME, 0, b"")), KNOWN, "passed"),
+        (creation(Step(ME, 0, b""), init_code_hash=hash_of(CREATING.data)), KNOWN, "passed"),
+        (creation(Step(ME, 0, b""), init_code_hash=HASH), KNOWN, "failed"),
     ],
 )
 def test_new_contract_is_held_to_the_manifest(planned, listed, status):
-    listing, plan = Listing(1, {SHOP: listed} if listed else {}), Plan(1, [planned])
-    assert check_listing(plan, listing, {}, created=True).status == status
-    assert check_listing(plan, listing, {}, created=False).status == "passed"
+    listing, plan = Listing(1, {SHOP: listed} if listed else {}), labelled(abi=[], planned=planned)
+    assert check_listing(plan, listing, created=True).status == status
+    assert check_listing(plan, listing, created=False).status == "passed"
+
+
+PACKAGED = Step(None, 0, current_build("Sudoku").init_code)
 
 
 @pytest.mark.parametrize(
-    ("planned", "status"),
+    ("plan", "status"),
     [
-        (creating(), "passed"),
-        (creating(NEW.model_copy(update={"name": "Bank"})), "not checked"),
-        (creating(step=CREATING._replace(data=b"evil")), "not checked"),
-        (creating(logs=[PredictedLog(paid(5), None, SHOP)]), "not checked"),
-        (creating(callee=Callee(ME, ME, None)), "not checked"),
-        (creating(creates=[]), "not checked"),
-        (named(logs=[], function=None), "not checked"),
+        (labelled("Sudoku", [], creation(PACKAGED)), "passed"),
+        (labelled("Sudoku", [], creation(Step(FACTORY, 0, SALT + PACKAGED.data))), "passed"),
+        (labelled("Bank", [], creation(PACKAGED)), "not checked"),
+        (labelled("Sudoku", [], creation()), "not checked"),
+        (labelled("Sudoku", [ABI[1]], creation(PACKAGED)), "not checked"),
+        (labelled("Sudoku", [], creation(PACKAGED._replace(to=ME))), "not checked"),
+        (labelled("Sudoku", [], but(creation(PACKAGED), creates=[])), "not checked"),
+        (labelled("Sudoku", []), "not checked"),
     ],
 )
-def test_with_no_manifest_the_package_vouches_only_for_a_plain_creation(planned, status):
-    known = facts(sent(planned.step), known={SHOP: KNOWN})
-    assert judge(Plan(1, [planned]), known).checks["deployment"].status == status
+def test_with_no_manifest_the_package_vouches_only_for_a_plain_creation(plan, status):
+    assert judged(plan, sent(plan.steps[0].step)).checks["deployment"].status == status
 
 
-def test_only_a_strangers_unapproved_write_may_be_to_another_deployment():
-    def status(**changes):
-        unlisted = replace(pay(callee=Callee("Bank", ME, None)), step=Step(ME, 0, b""), **changes)
-        return check_listing(Plan(1, [pay(), unlisted]), Listing(1, {SHOP: KNOWN}), {}).status
+def test_only_a_strangers_unapproved_move_may_be_on_another_deployment():
+    def status(planned):
+        return check_listing(plan_of(pay(), planned), Listing(1, {SHOP: KNOWN})).status
 
-    assert status(account=STRANGER, terms=None) == "passed"
-    assert status(account=STRANGER) == status(terms=None) == "failed"
+    mine = pay(to=RELAYER, move=Move(game="any", before={}, after={}))
+    theirs = but(mine, account=STRANGER)
+    assert status(unapproved(theirs)) == "passed"
+    assert status(theirs) == status(unapproved(mine)) == "failed"
 
 
 def test_salted_creation_that_nobody_approved_may_be_inside_another_call():
     step = Step(FACTORY, 0, SALT + CREATING.data)
-    planned = replace(creation(step, SHOP, "address"), terms=None)
+    planned = unapproved(creation(step))
     wrapped, logs = Step(RELAYER, 0, b"wrap" + step.data), [paid(1, emitter=RELAYER), paid(5)]
     elsewhere = ORIGIN._replace(transaction=replace(ORIGIN.transaction, hash="0x" + "9" * 64))
     for landed, origin, said in (
@@ -310,10 +328,9 @@ def test_salted_creation_that_nobody_approved_may_be_inside_another_call():
         (sent(wrapped._replace(value=1), logs), ORIGIN, "diverged: it carried other ether"),
         (sent(wrapped._replace(data=b""), logs), ORIGIN, "diverged: the transaction does not hold"),
     ):
-        assert judged(planned, landed, origin=origin).startswith(said)
-    both = replace(planned.expected, logs=list(map(PredictedLog, logs)))
-    assert judged(replace(planned, expected=both), sent(step, logs)).startswith("matched")
-    assert judged(creation(step, SHOP, "address"), sent(wrapped, logs)).startswith("diverged")
+        assert said_of(planned, landed, origin=origin).startswith(said)
+    assert said_of(but(planned, events=logging(*logs)), sent(step, logs)).startswith("matched")
+    assert said_of(creation(step), sent(wrapped, logs)).startswith("diverged")
 
 
 UNSEEN, RECEIPT = ContractOnChain(b"code"), sent(CREATING, block=50).receipt
@@ -345,3 +362,22 @@ UNSEEN, RECEIPT = ContractOnChain(b"code"), sent(CREATING, block=50).receipt
 )
 def test_manifests_entry_is_held_to_its_creation(entry, found, status):
     assert judge_entry(with_entry(**entry), found)["canonical"].status == status
+
+
+OTHER_HASH = "0x" + "9" * 64
+
+
+@pytest.mark.parametrize(
+    ("digest", "transactions", "status"),
+    [
+        (HASH, [HASH], "passed"),
+        (HASH, [OTHER_HASH, HASH], "passed"),
+        (HASH, [HASH] * 3, "failed"),
+        (HASH, [OTHER_HASH], "failed"),
+        (OTHER_HASH, [OTHER_HASH], "passed"),
+    ],
+)
+def test_release_of_two_steps_lists_the_creation_of_its_contract(digest, transactions, status):
+    log = ReleaseLog(preview_digest=digest, steps=2, transactions=transactions)
+    manifest = Manifest(chain_id=1, contracts={"Shop": ENTRY}, preview_digest=HASH, releases=[log])
+    assert check_release_logs(manifest).status == status

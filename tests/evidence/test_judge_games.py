@@ -1,86 +1,55 @@
-"""The judge on games' writes: each write's own verdict, and the checks `rules` and `before`."""
+"""The checks `rules` and `before`, which the games hand to the judge."""
 
-from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from shiftora.evidence.checks import not_checked
-from shiftora.evidence.facts import EarlierState
-from shiftora.evidence.judge import judge
-from shiftora.evidence.plan import Plan, Step
+from shiftora.errors import NotKnownYet
+from shiftora.evidence.plan import Step
+from shiftora.games.chain import checks, moves
 from shiftora.games.game import Action
 from shiftora.games.registry import current_game
-from shiftora.workflows.predict.plans import plan_of
-from shiftora.workflows.predict.rules import predict
-from tests.support.judging import ME, RELAYER, SHOP, STRANGER, TERMS, facts, sent
+from shiftora.workflows.rulebook import Case, rulebook
+from shiftora.workflows.store.contracts import Contracts
+from tests.support.judging import ME, RELAYER, SHOP, STRANGER, but, plan_of, sent
 
-GAME, TILES, OTHER_GAME = current_game("tiles"), SHOP, "0x" + "6" * 40
+GAME, TILES = current_game("tiles"), SHOP
 
 
-def reset(round_, account=ME, contract=TILES):
+def reset(round_, account=ME):
     """The write that starts this round, from the start of the one before."""
     state = GAME.before_round(1)
     for _ in range(round_ - 1):
         state = GAME.play(state, Action("reset"))
-    return plan_of([predict(1, GAME, contract, account, state, Action("reset"))]).steps[0]
+    planned = moves.predict(GAME, TILES, account, state, Action("reset"))
+    return planned if account == ME else but(planned, account=account)
 
 
-def log_of(planned):
-    return planned.expected.logs[0].log
-
-
-def judged(steps, logged, status=1, **known):
+def bundled(steps, logged):
     """A bundle that holds the events of the `logged` steps."""
-    landed = sent(Step(RELAYER, 0, b""), map(log_of, logged), STRANGER, status=status)
-    return judge(Plan(1, steps), facts(landed, **known))
+    landed = sent(Step(RELAYER, 0, b""), (each.events[0].log for each in logged), STRANGER)
+    return Case(plan_of(*steps), landed, Contracts())
 
 
-MINE, THEIRS, ELSEWHERE = reset(2), reset(1, STRANGER), reset(1, contract=OTHER_GAME)
-APPROVED = replace(MINE, terms=TERMS)
-GAMES = {OTHER_GAME: lambda _: "another reset"}
+def rules(steps, logged):
+    return rulebook().examine(bundled(steps, logged)).checks["rules"]
 
 
-@pytest.mark.parametrize(
-    ("planned", "logged", "status", "verdicts"),
-    [
-        (MINE, [MINE, THEIRS], 1, ["matched", "not checked"]),
-        (MINE, [reset(3)], 1, ["diverged"]),
-        (MINE, [], 1, ["diverged"]),
-        (MINE, [], 0, ["reverted"]),
-        (MINE, [MINE, reset(3)], 1, ["matched", "diverged"]),
-        (MINE, [MINE, ELSEWHERE], 1, ["matched", "not checked"]),
-        (APPROVED, [MINE, ELSEWHERE], 1, ["matched", "diverged"]),
-    ],
-)
-def test_each_write_has_its_own_verdict(planned, logged, status, verdicts):
-    writes = judged([planned], logged, status, games=GAMES).writes
-    assert [write.verdict for write in writes] == verdicts
-
-
-def test_unpredicted_write_is_put_in_words_where_its_game_is_known():
-    writes = judged([MINE], [MINE, THEIRS, ELSEWHERE], games=GAMES).writes
-    assert [write.action for write in writes[1:]] == ["an unknown write", "another reset"]
+MINE, THEIRS = reset(2), reset(1, STRANGER)
 
 
 def test_rules_are_not_checked_while_any_write_lacks_a_prediction():
-    assert judged([MINE], [MINE]).checks["rules"].status == "passed"
-    assert judged([MINE], [MINE, THEIRS]).checks["rules"].status == "not checked"
+    assert rules([MINE], [MINE]).status == "passed"
+    assert rules([MINE], [MINE, THEIRS]).status == "not checked"
 
 
 def test_each_write_of_a_batch_starts_from_the_board_before_it():
     following, apart = reset(3), reset(4)
-    assert judged([MINE, following], [MINE, following]).checks["rules"].status == "passed"
-    assert "does not start from the board" in judged([MINE, apart], [MINE, apart]).finding.reason
+    assert rules([MINE, following], [MINE, following]).status == "passed"
+    assert "does not start from the board" in rules([MINE, apart], [MINE, apart]).reason
 
 
-def test_match_says_if_no_known_rules_stand_behind_it():
-    unknown = replace(MINE, expected=replace(MINE.expected, rules=not_checked("unknown build")))
-    assert judged([unknown], [MINE]).finding.reason.endswith("no known rules stand behind that")
-    for planned, logged in (MINE, [MINE]), (unknown, []):
-        assert "no known rules" not in judged([planned], logged).finding.reason
-
-
-STATED = reset(3).expected.before
+STATED = moves.stated(reset(3))[0]
 
 
 @pytest.mark.parametrize(
@@ -91,20 +60,14 @@ STATED = reset(3).expected.before
         ({"round": 1}, False, "failed"),
         ({"round": 1}, True, "not checked"),
         ({"round": 3}, True, "failed"),
-        ({"board": "876543210"}, True, "failed"),
+        ({"board": "123456780"}, True, "failed"),
     ],
 )
 def test_board_before_fails_unless_logs_may_be_missing(held, from_logs, status):
-    state = None if held is None else STATED.model_copy(update=held)
-    states = {(TILES, ME): EarlierState(state, "the node does not say", from_logs)}
-    assert judged([reset(3)], [reset(3)], states=states).checks["before"].status == status
+    def state(*_):
+        if held is None:
+            raise NotKnownYet("the node does not say")
+        return GAME.load_state(but(STATED, **held))
 
-
-def test_only_the_reviewed_write_is_replaced():
-    writes = judged([MINE], [THEIRS], took_nonce=True).writes
-    assert [write.verdict for write in writes] == ["not checked", "replaced"]
-
-
-def test_board_before_does_not_apply_to_a_write_that_was_replaced():
-    judgement = judged([MINE], [], took_nonce=True)
-    assert (judgement.finding.verdict, "before" in judgement.checks) == ("replaced", False)
+    chain = SimpleNamespace(state=state, from_logs=from_logs, pruned=lambda: "logs are missing")
+    assert checks.before(bundled([reset(3)], [reset(3)]), chain).status == status

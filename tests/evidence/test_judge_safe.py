@@ -1,19 +1,28 @@
 """The judge on a Safe's transactions. tests/workflows/test_safe_calls.py has real Safes."""
 
-from dataclasses import replace
-
 import pytest
 from eth_utils import decode_hex, keccak
 
 from shiftora.evidence import safe
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.facts import ContractOnChain, Log
-from shiftora.evidence.judge import judge
 from shiftora.evidence.judge.execution import calls_inside, safes_in
-from shiftora.evidence.judge.receipt import compare, judged_otherwise_by_version_2
-from shiftora.evidence.plan import Plan, PredictedLog, Step, read_event
+from shiftora.evidence.plan import Step
 from shiftora.evidence.safe import SafeTransaction
-from tests.support.judging import ME, RELAYER, SHOP, STRANGER, facts, paid, pay, sent
+from tests.support.judging import (
+    ME,
+    RELAYER,
+    SHOP,
+    STRANGER,
+    judged,
+    logging,
+    paid,
+    pay,
+    plan_of,
+    said_of,
+    sent,
+    unapproved,
+)
 from tests.support.safe import CALL_ONLY, calldata, packed
 
 FIELDS = "address,uint256,bytes,uint8,uint256,uint256,uint256,address,address"
@@ -50,7 +59,7 @@ def relayed(carried, *logs, to=RELAYER, **fields):
 
 
 def finding(landed, *planned):
-    return ": ".join(compare(Plan(1, planned or [LOUD]), landed, False))
+    return said_of(landed, *planned or [LOUD])
 
 
 @pytest.mark.parametrize(
@@ -68,7 +77,6 @@ def finding(landed, *planned):
 )
 def test_honest_execution_matches(landed):
     assert finding(landed).startswith("matched")
-    assert judged_otherwise_by_version_2(Plan(1, [LOUD]), landed)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +96,7 @@ def test_honest_execution_matches(landed):
             direct(batch(LOUD.step, QUIET.step), paid(5), end()),
             "call 2 of the Safe was not reviewed",
         ),
-        (direct(batch(), paid(5), end()), "call 1 of the Safe is missing: pay 5"),
+        (direct(batch(), paid(5), end()), "call 1 of the Safe is missing: call Shop.pay(amount=5)"),
         (direct(ONE._replace(value=1), paid(5), end()), "call 1 of the Safe sent other ether"),
         (direct(ONE, paid(5), end(), BY_MODULE), "for a module"),
         (direct(ONE, paid(5), end(), block=99), "before the review was made"),
@@ -124,18 +132,17 @@ def test_logs_of_a_relayer_that_is_called_are_compared():
     assert finding(relayed([ONE], paid(5), end(), to=SHOP)).startswith("matched")
     silent = SafeTransaction(*QUIET.step)
     assert "event 1" in finding(relayed([silent], paid(5), end(silent), to=SHOP), QUIET)
-    echoed = pay(5, logs=[PredictedLog(paid(5, emitter=RELAYER))])
+    echoed = pay(5, events=logging(paid(5, emitter=RELAYER)))
     assert finding(relayed([ONE], paid(5, emitter=RELAYER), end()), echoed).startswith("matched")
 
 
-def test_event_that_differs_is_read_by_the_step_that_predicted_it():
-    unread = pay(6, logged=False, read=lambda log: read_event(log, None, None))
-    asked = batch(LOUD.step, unread.step)
-    assert "Paid.amount: 5 predicted" in finding(direct(asked, paid(7), end(asked)), LOUD, unread)
+def test_event_that_differs_in_a_batch_is_named_by_its_field():
+    asked = batch(LOUD.step, QUIET.step)
+    assert "Paid.amount: 5 predicted" in finding(direct(asked, paid(7), end(asked)), LOUD, QUIET)
 
 
 def test_reviewed_call_may_make_the_safe_act_for_a_module():
-    planned = pay(5, logs=[PredictedLog(BY_MODULE)])
+    planned = pay(5, events=logging(BY_MODULE))
     assert finding(direct(ONE, BY_MODULE, end()), planned).startswith("matched")
 
 
@@ -174,12 +181,12 @@ def test_batch_that_is_cut_short_has_no_calls(cut):
 )
 def test_delegate_has_to_have_been_a_multi_send(address, found, status, monkeypatch):
     monkeypatch.setitem(safe._MULTI_SEND_CODE, hash_of(b"multi"), "a stand-in")
-    known = facts(direct(batch(LOUD.step, to=address), paid(5), end()), contracts={address: found})
-    for planned in (LOUD, replace(LOUD, terms=None)):
-        judgement = judge(Plan(1, [planned]), known)
+    landed = direct(batch(LOUD.step, to=address), paid(5), end())
+    for planned in (LOUD, unapproved(LOUD)):
+        judgement = judged(plan_of(planned), landed, contracts={address: found})
         assert judgement.checks["safe"].status == status
         assert judgement.finding.verdict == ("diverged" if status == "failed" else "matched")
-    assert "safe" not in judge(Plan(1, [LOUD]), facts(direct(ONE, paid(5), end()))).checks
+    assert "safe" not in judged(plan_of(LOUD), direct(ONE, paid(5), end())).checks
 
 
 def test_calls_are_read_with_no_plan_only_where_no_code_is_in_doubt():

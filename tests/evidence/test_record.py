@@ -1,47 +1,44 @@
 """A stored record, altered in every way."""
 
 import copy
-import json
-from pathlib import Path
 
 import pytest
 
-from shiftora.errors import BadInput, Refused, ShiftoraError
-from shiftora.evidence.document import digest_of
-from shiftora.evidence.record import Record
+from shiftora.errors import Refused, ShiftoraError
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.check.records import verify_record
-from tests.support.forging import leaves
+from tests.support.forging import leaves, sealed
+from tests.support.stored import fixture, opened, stored
 
-FIELDS = json.loads((Path(__file__).parents[1] / "fixtures/record-v1.json").read_text())
+FIRST_VERSION, FIELDS = stored("record-v1"), fixture("record-v1").as_json()
 
 
-def altered(path):
-    fields = parent = copy.deepcopy(FIELDS)
+def altered(path, original=FIELDS):
+    fields = parent = copy.deepcopy(original)
     for key in path[:-1]:
         parent = parent[key]
     value = parent[path[-1]]
     if isinstance(value, str):
         parent[path[-1]] = value[:-1] + ("2" if value.endswith("1") else "1")
+    elif isinstance(value, bool):
+        parent[path[-1]] = not value
     else:
         parent[path[-1]] = value + 1 if isinstance(value, int) else "0x" + "1" * 64
     return fields
 
 
 def verify(fields):
-    return verify_record(Record.from_json(fields), None, Wait())
+    return verify_record(opened(fields, kind="record"), None, Wait())
 
 
 def verify_forged(fields):
     """As a forger would leave it: with both digests made right again."""
-    if fields["review"]:
-        fields = fields | {"review": fields["review"] | {"digest": digest_of(fields["review"])}}
-    return verify(fields | {"digest": digest_of(fields)})
+    return verify(sealed(fields))
 
 
-def passes(check, path):
+def passes(check, path, fields):
     try:
-        outcome = check(altered(path))
+        outcome = check(altered(path, fields))
     except ShiftoraError:
         return False
     return outcome.exit_status == 0 and not outcome.differences
@@ -55,24 +52,22 @@ def test_untouched_record_is_matched_offline():
     )
 
 
-def test_any_altered_value_fails():
-    assert [path for path in leaves(FIELDS) if passes(verify, path)] == []
+@pytest.mark.parametrize("fields", [FIRST_VERSION, FIELDS])
+def test_any_altered_value_fails(fields):
+    assert [path for path in leaves(fields) if passes(verify, path, fields)] == []
 
 
-def test_forger_can_alter_only_what_no_chain_ever_saw():
-    unseen = {"block", "unmined", "gas_estimate", "expires_at", "replaces", "digest"}
+@pytest.mark.parametrize(("fields", "estimate"), [(FIRST_VERSION, "gas_estimate"), (FIELDS, "gas")])
+def test_forger_can_alter_only_what_no_chain_ever_saw(fields, estimate):
+    unseen = {"block", "unmined", estimate, "expires_at", "replaces", "digest"}
+    unseen.add("valid_for" if fields is FIELDS else "version")  # version 2 reads the same
     unseen.add("runtime_hash")  # it then names an unknown build, and `rules` is not checked
-    assert {path[-1] for path in leaves(FIELDS) if passes(verify_forged, path)} == unseen
+    assert {path[-1] for path in leaves(fields) if passes(verify_forged, path, fields)} == unseen
 
 
 def test_stated_verdict_has_to_follow_from_the_evidence():
     with pytest.raises(Refused, match="says reverted, but its evidence says matched"):
         verify_forged(FIELDS | {"verdict": "reverted"})
-
-
-def test_record_holds_one_claim():
-    with pytest.raises(BadInput, match="either a review or a prediction"):
-        verify_forged(FIELDS | {"review": None})
 
 
 def test_record_without_proofs_says_so_and_still_checks_the_signature():
@@ -93,16 +88,9 @@ def test_malformed_evidence_without_proofs_is_refused(part):
         verify_forged(FIELDS | {"proofs": None, part: {}})
 
 
-def stored(name):
-    return json.loads((Path(__file__).parents[1] / f"fixtures/{name}.json").read_text())
-
-
-def test_version_2_holds_a_batch_or_a_simulation_but_not_both():
-    batch, simulated = stored("record-v2"), stored("record-v2-simulated")
-    assert [write.verdict for write in verify(batch).writes] == ["matched"] * 3
-    assert verify(simulated).as_json()["predicted_by"] == "simulation"
-    with pytest.raises(BadInput, match="that of a version 3 record"):
-        verify_forged(simulated | {"batch": batch["batch"]})
+def test_record_holds_a_batch_or_a_simulation():
+    assert [write.verdict for write in verify(stored("record-v2")).writes] == ["matched"] * 3
+    assert verify(stored("record-v2-simulated")).as_json()["predicted_by"] == "simulation"
 
 
 def test_unproven_record_with_a_number_that_is_none_is_refused():

@@ -13,7 +13,7 @@ from filelock import FileLock
 from tests.support.cli import Run
 from tests.support.programs import ROOT, TOOLS, unavailable
 
-RELEASES = ("1d17ac6", "7382c78")
+RELEASES = ("1d17ac6", "7382c78", "296df8c")
 """The commits that were released, oldest first."""
 
 
