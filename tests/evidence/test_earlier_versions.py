@@ -1,7 +1,10 @@
 """Files of versions 1 to 3 open whole, and a damaged or forged one is refused as it always was."""
 
+from dataclasses import replace
+
 import pytest
 
+from shiftora.builds.build import Build
 from shiftora.builds.registry import current_build
 from shiftora.errors import BadInput, Refused, ShiftoraError
 from shiftora.evidence.creation import created_address
@@ -13,6 +16,7 @@ from shiftora.rpc.flight import ONE_LOOK
 from shiftora.workflows.check.records import verify_record
 from shiftora.workflows.predict import opening
 from shiftora.workflows.store import documents
+from shiftora.workflows.store.builds import build_hash_of, keep_build
 from tests.support.forging import changed, sealed
 from tests.support.judging import HASH, STRANGER, paid
 from tests.support.network import WALLET
@@ -211,6 +215,23 @@ def test_only_a_scripts_preview_was_traced_and_read_the_views():
 def test_preview_whose_own_build_is_missing_says_where_it_goes(tmp_path):
     with pytest.raises(BadInput, match=r"build of Counter is missing; put .*Counter-70f7b7c57462"):
         opened(stored("deployment-v2/preview"), tmp_path / "preview.json")
+
+
+@pytest.mark.parametrize(("shown", "now"), [(15_000_000_000, "1.5"), (7, 7)])
+def test_decimal_that_was_shown_as_its_integer_is_shown_as_a_decimal(shown, now, tmp_path):
+    rate = {"name": "rate", "type": "int168", "internalType": "decimal"}
+    build = Build.from_json(stored("deployment-v2/builds/Counter-70f7b7c57462"))
+    build = replace(build, abi=[{"type": "constructor", "inputs": [rate]}])
+    keep_build(path := tmp_path / "preview.json", build)
+    fields = stored("deployment-v2/preview")
+    counter = fields["contracts"]["Counter"] | {
+        "build_hash": build_hash_of(build),
+        "arguments": {"rate": shown},
+        "encoded_arguments": f"0x{15_000_000_000:064x}",
+    }
+    cost = counter["gas_limit"] * int(fields["fee_cap"]["max_fee_per_gas"])
+    fields |= {"contracts": {"Counter": counter}, "worst_cost": str(cost)}
+    assert opened(sealed(fields), path).contracts["Counter"].arguments == {"rate": now}
 
 
 def test_preview_with_nothing_left_to_send_opens():
