@@ -87,7 +87,11 @@ class Proposal:
         )
 
     def part(self, indexes: Sequence[int]) -> Plan:
-        return self.plan.part(indexes, self.digest if self.plan.kind == "preview" else None)
+        if self.plan.kind != "preview":
+            return self.plan.part(indexes, None)
+        part = self.plan.part(indexes, self.digest)
+        used = Directory().with_labels(part.labels).labels_for(part.steps)
+        return part.model_copy(update={"labels": used})
 
     def nonce_of(self, index: int) -> int:
         assert self.plan.nonce is not None

@@ -60,6 +60,7 @@ class _Deploying:
                 if (index := self._index_of(entry)) is None or self._files.has(index):
                     journal.remove(entry)
                 else:
+                    self._progress.enter_before(index)
                     resumed = self._runner.resume(
                         journal, entry, self._enter, release.part([index])
                     )
