@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from eth_utils import keccak
 
-from checks import artifacts
 from shiftora.builds.registry import current_build, current_builds
+from tests.checks import artifacts
 
 
 def test_the_artifacts_are_fresh():

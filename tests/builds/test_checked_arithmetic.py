@@ -6,12 +6,12 @@ from random import Random
 
 import pytest
 
-from checks import artifacts, random_play, sudoku
-from checks.games import SUDOKU, TILES
-from checks.referee import WALLETS, Referee
 from shiftora.builds.registry import current_build
 from shiftora.games.game import Action
 from shiftora.games.tiles.rules import INITIAL_BOARD, MAX_MOVES, MAX_ROUND, Tiles
+from tests.checks import artifacts, random_play, sudoku
+from tests.checks.games import SUDOKU, TILES
+from tests.checks.referee import WALLETS, Referee
 
 OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "//"}
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from checks import mutation
-from checks.mutation import ROOT, Outcome, Source
+from tests.checks import mutation
+from tests.checks.mutation import ROOT, Outcome, Source
 
 PATH = "contracts/modules/sudoku_board.vy"
 LENGTH = 'assert len(puzzle) == CELLS, "sudoku: bad length"'

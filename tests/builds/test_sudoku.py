@@ -4,15 +4,15 @@ from random import Random
 
 import pytest
 
-from checks import random_play, sudoku
-from checks.games import FIRST_SUDOKU, SUDOKU
-from checks.random_play import BATCH_BOUND, PUZZLE_BOUND
-from checks.referee import ACCEPTED, WALLETS, Disagreement, Referee, Result, TwinReferee
-from checks.slots import first_slot, slots
 from shiftora.games.game import Action
 from shiftora.games.sudoku.codec import pack_board
 from shiftora.games.sudoku.grid import EMPTY_GRID
 from shiftora.games.sudoku.rules import MAX_MOVES, MAX_ROUND, Sudoku
+from tests.checks import random_play, sudoku
+from tests.checks.games import FIRST_SUDOKU, SUDOKU
+from tests.checks.random_play import BATCH_BOUND, PUZZLE_BOUND
+from tests.checks.referee import ACCEPTED, WALLETS, Disagreement, Referee, Result, TwinReferee
+from tests.checks.slots import first_slot, slots
 
 WALLET = WALLETS[0]
 OVERFLOW = "sudoku: counter overflow"

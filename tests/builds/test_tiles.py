@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from checks import random_play, tiles, words
-from checks.games import TILES
-from checks.referee import ACCEPTED, WALLETS, Referee, returned
 from shiftora.games.game import Action
 from shiftora.games.tiles.codec import pack_board
 from shiftora.games.tiles.rules import INITIAL_BOARD, MAX_MOVES, MAX_ROUND, SOLVED_BOARD, Tiles
+from tests.checks import random_play, tiles, words
+from tests.checks.games import TILES
+from tests.checks.referee import ACCEPTED, WALLETS, Referee, returned
 
 WALLET = WALLETS[0]
 

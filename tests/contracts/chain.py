@@ -12,9 +12,9 @@ from eth_tester.exceptions import TransactionFailed
 from eth_utils import keccak
 from web3.exceptions import ContractLogicError
 
-from checks import words
-from checks.slots import slots
 from shiftora.games.game import Action
+from tests.checks import words
+from tests.checks.slots import slots
 
 
 def compile_afresh(project):

@@ -7,7 +7,7 @@ import ape
 import pytest
 from ape.api import ReceiptAPI
 
-from checks.games import SUDOKU, TILES
+from tests.checks.games import SUDOKU, TILES
 from tests.contracts.chain import Player, compile_afresh
 from tests.support.programs import foundry
 

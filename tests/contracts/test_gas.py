@@ -6,9 +6,9 @@ from pathlib import Path
 import ape
 import pytest
 
-from checks.games import SUDOKU, TILES
-from checks.slots import slots
 from shiftora.games.sudoku.intents import LONGEST_CHEAP_BATCH
+from tests.checks.games import SUDOKU, TILES
+from tests.checks.slots import slots
 from tests.contracts.chain import Player, raw_logs, send_raw
 from tests.contracts.puzzle import PLACEMENTS, PUZZLE, batch, board
 

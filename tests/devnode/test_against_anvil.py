@@ -2,11 +2,11 @@
 
 import pytest
 
-from checks.games import SUDOKU, TILES
 from shiftora.builds.registry import current_build
 from shiftora.devnode.accounts import CHAIN_ID
 from shiftora.devnode.embedded.rpc import EmbeddedChain
 from shiftora.games.game import Action
+from tests.checks.games import SUDOKU, TILES
 from tests.devnode import traffic
 from tests.devnode.traffic import DEV0, DEV1, DEV2, STRANGER, Client, NodeError, sign, word
 from tests.support.anvil import anvil

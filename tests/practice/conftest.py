@@ -6,7 +6,7 @@ import pytest
 
 from shiftora.games.practice.transports import TRANSPORTS
 from tests.support.broker import running_broker, with_marks
-from tools.broker import BROKERS
+from tests.tools.broker import BROKERS
 
 
 @pytest.fixture

@@ -19,8 +19,8 @@ from shiftora.games.sudoku.grid import line
 from tests.support.broker import on
 from tests.support.cli import shiftora
 from tests.support.programs import ROOT
+from tests.tools.broker import BROKERS
 from tests.web.api.serving import EASY, SOLUTION
-from tools.broker import BROKERS
 
 pytestmark = pytest.mark.anyio
 
@@ -102,7 +102,7 @@ async def test_a_burst_larger_than_one_request_arrives_whole(transport):
 
 @on(*BROKERS)
 def test_the_launcher_names_its_broker_and_stops_it_on_ctrl_c(transport, monkeypatch):
-    command = [sys.executable, "-m", "tools.broker", transport, "--port", "0"]
+    command = [sys.executable, "-m", "tests.tools.broker", transport, "--port", "0"]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as launcher:
         try:
             monkeypatch.setenv(*launcher.stdout.readline().strip().split("="))

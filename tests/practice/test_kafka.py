@@ -16,9 +16,9 @@ from shiftora.games.practice.transports.connection import RETAINED_BYTES, TOPICS
 from shiftora.games.practice.transports.kafka import KafkaConnection, KafkaTransport
 from shiftora.games.sudoku.grid import line
 from tests.support.broker import on, running_broker
+from tests.tools.broker.kafka import KafkaBroker
+from tests.tools.broker.process import free_port
 from tests.web.api.serving import EASY, SOLUTION
-from tools.broker.kafka import KafkaBroker
-from tools.broker.process import free_port
 
 pytestmark = [pytest.mark.anyio, on("kafka")]
 

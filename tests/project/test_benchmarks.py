@@ -1,6 +1,6 @@
 """The benchmarks' stand-in keeps up with the package. Nothing is timed here."""
 
-from benchmarks.history import RecordedChain, ours
+from tests.benchmarks.history import RecordedChain, ours
 
 
 def test_the_node_in_memory_serves_a_whole_history():

@@ -34,8 +34,9 @@ def test_released_builds_are_all_in_the_package_and_unchanged():
 class Checkout:
     def __init__(self, root):
         self.root = root
-        for folder in ("src", "contracts", "checks"):
+        for folder in ("src", "contracts", "tests/checks"):
             shutil.copytree(ROOT / folder, root / folder)
+        (root / "tests/__init__.py").touch()
 
     def edit(self, path, old, new):
         text = (self.root / path).read_text()
@@ -54,7 +55,7 @@ class Checkout:
         return run.json
 
     def make_artifacts(self):
-        run = self.python("-m", "checks.artifacts")
+        run = self.python("-m", "tests.checks.artifacts")
         assert run.status == 0, run.err
         return run.out
 

@@ -45,7 +45,7 @@ def test_commands_run(page, tmp_path):
             unavailable(f"{program} is not installed")
     folders += [foundry(program).parent for program in ("cast", "anvil") if program in script]
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
-    for folder in ("src", "examples"):
+    for folder in ("src", "docs"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     where = {"cwd": tmp_path, "env": os.environ | {"PATH": path}}
     with ExitStack() as stack:

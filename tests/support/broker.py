@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.programs import unavailable
-from tools.broker import BROKERS, throwaway_broker
-from tools.broker.process import NotInstalled
+from tests.tools.broker import BROKERS, throwaway_broker
+from tests.tools.broker.process import NotInstalled
 
 _MARKS = {
     "rabbitmq": [pytest.mark.xdist_group("rabbitmq")],

@@ -14,7 +14,7 @@ from tests.support.deploying import Previewed
 from tests.support.network import WALLET
 from tests.support.programs import ROOT
 
-EXAMPLE = ROOT / "examples/release"
+EXAMPLE = ROOT / "docs/example-release"
 NEW_OWNER = to_checksum_address("0x5afe" + "00" * 16 + "5afe")
 
 

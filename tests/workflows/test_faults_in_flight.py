@@ -10,10 +10,10 @@ import vyper
 from eth_abi import abi
 from eth_utils import keccak
 
-from checks.games import TILES
 from shiftora.games.game import Action
 from shiftora.rpc.node import Node
 from shiftora.workflows.send.journal import open_journal
+from tests.checks.games import TILES
 from tests.support.cli import shiftora
 from tests.support.network import GWEI, OTHER, WALLET, network, until
 from tests.support.proxy import HttpReply, error, result

@@ -1,1 +1,0 @@
-"""Speed, as a ratio to a peer in the same run: `python -m benchmarks.NAME`."""
