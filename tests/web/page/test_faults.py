@@ -10,6 +10,11 @@ from tests.web.page.wallet import PLAYER
 
 pytestmark = pytest.mark.xdist_group(__name__)
 
+EVERY_OPEN_WRITE_KNOWS_ITS_NONCE_IS_IN_USE = """() => Object.keys(localStorage)
+    .filter((key) => key.startsWith("shiftora.write."))
+    .map((key) => JSON.parse(localStorage[key]).value.outcome)
+    .every((outcome) => outcome?.verdict === "matched" || outcome?.nonce_in_use)"""
+
 
 @pytest.fixture
 def asked(player, wallet):
@@ -102,7 +107,11 @@ def test_failed_send_and_its_retry_are_listed_as_one_transaction(asked, wallet, 
     expect(page.locator("#banner")).to_be_empty()
 
 
-def test_failed_send_is_not_mistaken_for_the_move_that_takes_its_nonce(asked, wallet, node, page):
+def test_failed_send_is_not_mistaken_for_the_move_that_takes_its_nonce(
+    asked, wallet, node, page, server_time
+):
+    now = server_time.time()
+    server_time.time = lambda: now  # both reviews fall in one second, so no clock can order them
     wallet.approve()
     asked.gets_verdict("Matched")
     asked.press("Close")
@@ -118,8 +127,8 @@ def test_failed_send_is_not_mistaken_for_the_move_that_takes_its_nonce(asked, wa
     wallet.approve()
     asked.gets_verdict("Pending")
     asked.press("Close")
-    with page.expect_response("**/chain/outcome"):
-        asked.press("Slide tile 5, in cell 7 Not seen yet")
+    page.wait_for_function(EVERY_OPEN_WRITE_KNOWS_ITS_NONCE_IS_IN_USE)
+    asked.press("Slide tile 5, in cell 7 Not seen yet")
     asked.gets_verdict("Not seen yet")
 
     node("evm_mine")

@@ -21,7 +21,17 @@ import { isSameChain } from "./deployment.js";
 import { reviewWanted, showResult } from "./result.js";
 import { reviewSheet } from "./review-sheet.js";
 import { scanning } from "./scans.js";
-import { awaited, forget, keep, look, loose, nonceOf, standing, writesChanged } from "./writes.js";
+import {
+  awaited,
+  forget,
+  keep,
+  look,
+  loose,
+  nextTurn,
+  nonceOf,
+  standing,
+  writesChanged,
+} from "./writes.js";
 
 const LIFETIME_MS = 60_000;
 const EXPIRED = "The review has expired";
@@ -136,7 +146,7 @@ async function submit(attempt) {
 }
 
 async function sign(attempt, transaction) {
-  const write = { ...attempt.offer, flight: {} };
+  const write = { ...attempt.offer, turn: nextTurn(), flight: {} };
   attempt.write = write;
   keep(write);
   const waiting = wallet.source.development ? "Signing and sending…" : "Confirm in your wallet.";

@@ -2,6 +2,7 @@
 //
 // A write is stored before the wallet is asked, so no reload can lose one that was sent:
 //   {intent, review, terms, last, deadline}  what was reviewed
+//   turn     its place in the order in which the wallet was asked
 //   flight   the server's trail to the transaction; it has no hash until one is known
 //   outcome  the last answer, less its record
 //   decided  when the verdict last changed
@@ -31,9 +32,12 @@ export const verdictReached = signal();
 
 const keyOf = (write) => FOLDER + write.review.digest;
 
-/** Newest first. Deadlines cannot order them: each is up to a second early. */
+const turnOf = (write) => write?.turn ?? 0;
+
+/** Newest first. A clock orders only those stored with no turn: two reviews can share a second. */
 export const allWrites = () =>
-  [...writes.values()].sort((a, b) => b.review.expires_at - a.review.expires_at);
+  [...writes.values()].sort((a, b) => turnOf(b) - turnOf(a) || b.deadline - a.deadline);
+export const nextTurn = () => turnOf(allWrites()[0]) + 1;
 export const writesOf = (account) =>
   allWrites().filter(({ review }) => review.account.toLowerCase() === account);
 export const isKept = (write) => writes.has(keyOf(write));
