@@ -1,14 +1,7 @@
-"""Serving HTTP to this computer alone: what the page's server and the embedded chain share."""
+"""Serving HTTP to this computer alone: what every server here shares."""
 
 import re
 import socket
-from collections.abc import Callable
-
-import uvicorn
-from starlette.datastructures import Headers
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from shiftora.errors import BadInput
 
@@ -30,49 +23,17 @@ def bind(port: int) -> socket.socket:
     return listener
 
 
-def config(app: ASGIApp) -> uvicorn.Config:
-    return uvicorn.Config(
-        app,
-        log_config=None,  # logging belongs to the command that runs the server
-        log_level="error",
-        lifespan="off",
-        ws="none",
-        proxy_headers=False,
-        timeout_keep_alive=300,
-        timeout_graceful_shutdown=15,
-    )
+def refusal(hosts: list[str], origins: list[str], allowed: str | None = None) -> str | None:
+    """Why a request with these headers is not answered, if it may be a web site's.
 
-
-class Guard:
-    """Keeps web sites out, and limits a request's body.
-
-    Neither server has a login, and any site that the user visits can make their browser call
+    No server here has a login, and any site that the user visits can make their browser call
     loopback. Such a call carries that site's Origin, or its Host if the site has rebound its name
-    to 127.0.0.1. Only the server's own pages may call, or else those that match `origins`.
+    to 127.0.0.1. Only the server's own pages may call, or else those that match `allowed`.
     """
-
-    def __init__(
-        self,
-        app: ASGIApp,
-        refuse: Callable[[int, str], Response],
-        max_body: int,
-        origins: str | None = None,
-    ) -> None:
-        self._app = RequestBodyLimitMiddleware(app, max_body)
-        self._refuse, self._max_body, self._origins = refuse, max_body, origins
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = None if scope["type"] == "lifespan" else self._refusal(Headers(scope=scope))
-        await (refusal or self._app)(scope, receive, send)
-
-    def _refusal(self, headers: Headers) -> Response | None:
-        host = ",".join(headers.getlist("host")).lower()
-        if not re.fullmatch(NAMES, host):
-            return self._refuse(403, "the Host must be localhost, 127.0.0.1 or [::1]")
-        allowed = self._origins or re.escape(f"http://{host}")
-        if not all(re.fullmatch(allowed, origin.lower()) for origin in headers.getlist("origin")):
-            return self._refuse(403, "requests from another Origin are refused")
-        # Starlette would refuse this too, but in plain text, and each server promises its JSON.
-        if int(headers.get("content-length", 0)) > self._max_body:
-            return self._refuse(413, f"a body may have at most {self._max_body} bytes")
-        return None
+    host = ",".join(hosts).lower()
+    if not re.fullmatch(NAMES, host):
+        return "the Host must be localhost, 127.0.0.1 or [::1]"
+    allowed = allowed or re.escape(f"http://{host}")
+    if not all(re.fullmatch(allowed, origin.lower()) for origin in origins):
+        return "requests from another Origin are refused"
+    return None

@@ -6,19 +6,20 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 import requests
 
 from shiftora import loopback
-from shiftora.devnode.anvil import running
+from shiftora.devnode.anvil_chain import running
 from shiftora.errors import Refused
 from shiftora.rpc.node import Node
 from shiftora.workflows.connect import is_development, local_node, port_file
-from tests.devnode.traffic import DEV0, STRANGER, Client
+from tests.devnode.traffic import DEV0, STRANGER, Client, request
 from tests.support.anvil import anvil
+from tests.support.browser import chromium
 from tests.support.cli import shiftora
 from tests.support.programs import ROOT, foundry, free_port
 from tests.web.api.serving import serving
@@ -138,10 +139,47 @@ def test_anvil_takes_no_abbreviation_of_a_refused_flag():
 
 def test_neither_the_environment_nor_a_web_site_widens_who_can_call(monkeypatch):
     monkeypatch.setenv("ANVIL_IP_ADDR", "127.0.0.2")
-    with running(0) as started:
-        url = f"http://127.0.0.1:{started.port}"
-        asking = {"Origin": "https://shiftora.example", "Access-Control-Request-Method": "POST"}
-        assert "access-control-allow-origin" not in requests.options(url, headers=asking).headers
+    with running(0, ["--allow-origin=https://mine.example"]) as (port, _):
+
+        def status(**headers):
+            url = f"http://127.0.0.1:{port}"
+            return requests.post(url, json=request("evm_mine"), headers=headers).status_code
+
+        assert status(Origin="https://shiftora.example") == status(Host="shiftora.example") == 403
+        assert Client.at(f"http://127.0.0.1:{port}")("eth_blockNumber") == "0x0"
+        for origin in ("http://localhost:5173", "https://mine.example", "Titanoboa/0.2.8"):
+            assert status(Origin=origin) == 200
+
+
+def test_a_page_opens_a_websocket_to_a_plain_anvil_but_to_neither_port_of_the_chain():
+    opens = """port => new Promise(done => {
+        const socket = new WebSocket(`ws://127.0.0.1:${port}`);
+        socket.onopen = () => done(true);
+        socket.onerror = () => done(false);
+    })"""
+    with anvil() as plain, running(0) as (port, hidden), chromium() as browser:
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{port}")
+        ports = int(plain.rpartition(":")[2]), port, hidden.port
+        assert [page.evaluate(opens, each) for each in ports] == [True, False, False]
+
+
+def test_two_chains_run_side_by_side():
+    with running(0) as (first, _), running(0) as (second, _):
+        Client.at(f"http://127.0.0.1:{first}")("evm_mine")
+        assert Client.at(f"http://127.0.0.1:{second}")("eth_blockNumber") == "0x0"
+
+
+def test_no_answer_holds_the_url_of_a_fork():
+    with ExitStack() as upstream:
+        url = upstream.enter_context(anvil())
+        with running(0, ["--fork-url", f"{url}/?key={KEY}", "--retries", "0"]) as (port, _):
+            node = Client.at(f"http://127.0.0.1:{port}")
+            assert node("anvil_nodeInfo")["forkConfig"]["forkUrl"] == "<URL>"
+            upstream.close()
+            failed = node.handle(request("eth_getStorageAt", STRANGER, "0x1", "latest"))
+            answers = [node("anvil_nodeInfo"), node("anvil_metadata"), failed["error"]]
+    assert KEY not in json.dumps(answers)
 
 
 def test_the_games_are_deployed_though_anvil_neither_mines_nor_funds_their_deployer():
@@ -151,9 +189,9 @@ def test_the_games_are_deployed_though_anvil_neither_mines_nor_funds_their_deplo
 
 
 def test_it_is_noticed_when_anvil_dies():
-    with running(0) as started:
-        started._process.send_signal(signal.SIGKILL)
-        started._process.wait()
+    with running(0) as (_, started):
+        started.process.send_signal(signal.SIGKILL)
+        started.process.wait()
         with pytest.raises(Refused, match="anvil stopped: exit status -9"):
             started.require_running()
 

@@ -8,7 +8,7 @@ from web3 import Web3
 from web3.exceptions import ContractLogicError
 
 from shiftora.builds.registry import current_build
-from shiftora.devnode.embedded.http import listen
+from shiftora.jsonrpc.server import listen
 from tests.devnode.traffic import DEV0, DEV1, STRANGER
 from tests.support.programs import foundry
 
@@ -17,7 +17,7 @@ SLIDE = "slide(uint8,uint64,uint32)"
 
 @pytest.fixture
 def url(chain):
-    with listen(chain, 0) as port:
+    with listen(chain.handle, 0) as port:
         yield f"http://127.0.0.1:{port}"
 
 

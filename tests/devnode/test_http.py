@@ -6,8 +6,8 @@ from http.client import HTTPConnection
 
 import pytest
 
-from shiftora.devnode.embedded.http import MAX_BODY, listen
 from shiftora.errors import BadInput
+from shiftora.jsonrpc.server import MAX_BODY, listen
 from tests.devnode import traffic
 from tests.devnode.traffic import request, sign
 
@@ -16,7 +16,10 @@ CHAIN_ID = json.dumps(request("eth_chainId"))
 
 @pytest.fixture
 def connection(chain, capfd):
-    with listen(chain, 0) as port, closing(HTTPConnection("127.0.0.1", port, timeout=60)) as opened:
+    with (
+        listen(chain.handle, 0) as port,
+        closing(HTTPConnection("127.0.0.1", port, timeout=60)) as opened,
+    ):
         yield opened
     assert capfd.readouterr() == ("", "")
 
@@ -111,20 +114,23 @@ def test_a_contract_that_calls_itself_does_not_overflow_the_server_thread(connec
 
 
 def test_a_busy_port_is_named(chain, connection):
-    with pytest.raises(BadInput, match=f"port {connection.port}: "), listen(chain, connection.port):
+    with (
+        pytest.raises(BadInput, match=f"port {connection.port}: "),
+        listen(chain.handle, connection.port),
+    ):
         pass
 
 
 def test_an_impossible_port_is_named(chain):
-    with pytest.raises(BadInput, match="port 65536 is not"), listen(chain, 65536):
+    with pytest.raises(BadInput, match="port 65536 is not"), listen(chain.handle, 65536):
         pass
 
 
 def test_leaving_the_context_hangs_up_and_frees_the_port(chain):
-    with listen(chain, 0) as port:
+    with listen(chain.handle, 0) as port:
         connection = HTTPConnection("127.0.0.1", port, timeout=60)
         ask(connection, CHAIN_ID)
     with closing(connection):
         assert connection.sock.recv(1, socket.MSG_PEEK) == b""
-    with listen(chain, port):
+    with listen(chain.handle, port):
         assert traffic.Client.at(f"http://127.0.0.1:{port}")("eth_chainId") == "0x539"

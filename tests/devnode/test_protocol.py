@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from shiftora.devnode.accounts import CLIENT_PREFIX
 from shiftora.devnode.embedded import execution
 from shiftora.devnode.embedded.methods import Methods
-from shiftora.devnode.embedded.rpc import MAX_BATCH, EmbeddedChain
+from shiftora.devnode.embedded.rpc import EmbeddedChain
+from shiftora.jsonrpc import MAX_BATCH
 from tests.devnode.traffic import DEV0, STRANGER, NodeError, request, sign, word
 
 

@@ -8,8 +8,8 @@ import requests
 from shiftora.errors import NotKnownYet
 from shiftora.evidence.creation import FACTORY, created_address
 from shiftora.evidence.plan import Step
+from shiftora.jsonrpc.server import serving
 from shiftora.rpc.node import Node
-from shiftora.rpc.private import serving
 from shiftora.rpc.relay import Relay
 from shiftora.workflows.predict.forking import forked
 from shiftora.workflows.predict.simulators import fork, local

@@ -1,7 +1,6 @@
 """A transaction in flight: sending it, and following it by sender and nonce until it is mined."""
 
 import re
-import time
 from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from shiftora.errors import NotKnownYet, Refused
 from shiftora.evidence.checks import Finding
 from shiftora.evidence.document import Address, Count, Hash, Hex, Part, added_later, hash_of
 from shiftora.evidence.facts import Mined, Receipt
+from shiftora.retries import poll
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call, Denied, Node, NodeError, Pruned
 
@@ -149,20 +149,22 @@ def is_known(node: Node, flight: Flight) -> bool:
 
 def follow(node: Node, flight: Flight, wait: Wait) -> Landed | Finding:
     """Look at least once, and until the flight is settled or the time is up."""
-    deadline, pause = time.monotonic() + wait.timeout, 0.05
+
+    def look() -> Landed | Finding:
+        try:
+            return _look(node, flight, wait.confirmations)
+        except (Denied, Pruned):
+            raise
+        except (NotKnownYet, NodeError, Rejected) as error:
+            return Finding("pending", str(error))
+
+    def is_pending(found: Landed | Finding) -> bool:
+        return isinstance(found, Finding) and found.verdict == "pending"
+
     try:
-        while True:
-            try:
-                found = _look(node, flight, wait.confirmations)
-            except (Denied, Pruned) as error:  # no wait will change this node's answer
-                return Finding("pending", str(error))
-            except (NotKnownYet, NodeError, Rejected) as error:
-                found = Finding("pending", str(error))
-            left = deadline - time.monotonic()
-            if isinstance(found, Landed) or found.verdict != "pending" or left <= 0:
-                return found
-            time.sleep(min(pause, left))
-            pause = min(2 * pause, 1)
+        return poll(look, is_pending, wait.timeout)
+    except (Denied, Pruned) as error:  # no wait will change this node's answer
+        return Finding("pending", str(error))
     except KeyboardInterrupt:
         return Finding("pending", "the wait was interrupted")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from shiftora.errors import NotKnownYet, Refused
 from shiftora.progress import report
+from shiftora.retries import retry
 from shiftora.rpc import calls
 from shiftora.rpc import node as nodes
 from shiftora.rpc.calls import MinedLog
@@ -82,25 +83,29 @@ class Scanner:
 
     def _patiently(self, query: nodes.Call[list[MinedLog]], blocks: int) -> list[MinedLog]:
         """Wait out a limit on the rate, so that it is never taken for a cap on the range."""
-        tries = 0
-        while True:
+
+        def ask() -> list[MinedLog]:
             time.sleep(max(self._asked_at + self._pace.interval - time.monotonic(), 0))
-            self._asked_at, pause = time.monotonic(), nodes.PAUSES[0] * 2**tries
-            try:
-                return self.node.ask(query, retry=False)
-            except Throttled as error:
-                if tries >= _THROTTLED_TRIES or error.wait > LONGEST_WAIT:
-                    raise
-                pause = error.wait or pause
-            except (Denied, Pruned):
-                raise
-            except (NodeError, NotKnownYet):
-                # The node has served so wide a query, so this may be throttling in new words.
-                doubted = blocks == 1 or (blocks <= self._span.served and self._doubts_refusals)
-                if not doubted or tries >= _DOUBTED_TRIES:
-                    self._doubts_refusals &= not doubted
-                    raise
-            if not tries:
+            self._asked_at = time.monotonic()
+            return self.node.ask(query, retry=False)
+
+        def pause_after(error: Exception, retried: int) -> float | None:
+            if not self._is_worth_waiting(error, retried, blocks):
+                return None
+            if not retried:
                 self._pace.was_throttled()
-            tries += 1
-            time.sleep(pause)
+            asked_for = error.wait if isinstance(error, Throttled) else 0
+            return asked_for or nodes.PAUSES[0] * 2.0**retried
+
+        return retry(ask, pause_after)
+
+    def _is_worth_waiting(self, error: Exception, retried: int, blocks: int) -> bool:
+        if isinstance(error, Throttled):
+            return retried < _THROTTLED_TRIES and error.wait <= LONGEST_WAIT
+        if isinstance(error, Denied | Pruned) or not isinstance(error, NodeError | NotKnownYet):
+            return False
+        # The node has served so wide a query, so this may be throttling in new words.
+        doubted = blocks == 1 or (blocks <= self._span.served and self._doubts_refusals)
+        if doubted and retried >= _DOUBTED_TRIES:
+            self._doubts_refusals = False
+        return doubted and retried < _DOUBTED_TRIES

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
+from shiftora import retries
 from shiftora.errors import NotKnownYet, Refused
+from shiftora.jsonrpc import METHOD_NOT_FOUND
 from shiftora.rpc.http import DENIALS, Http, TooManyRequests, TransientError
 
 T = TypeVar("T")
@@ -19,7 +21,7 @@ PAUSES = (0.25, 0.5, 1.0, 2.0)
 PATIENCE = 20.0
 """Seconds after which a call is not tried again."""
 
-_NO_SUCH_METHOD, _LIMIT_EXCEEDED = -32601, -32005  # EIP-1474
+_LIMIT_EXCEEDED = -32005  # EIP-1474
 _PRUNED_HISTORY = 4444  # EIP-4444
 _READ = re.compile(
     r"eth_(get\w+|call|estimateGas|chainId|blockNumber|gasPrice|maxPriorityFeePerGas|feeHistory)"
@@ -122,18 +124,22 @@ class Node:
         return replace(self, read_only=True)
 
     def ask(self, call: Call[T], retry: bool = True) -> T:
-        deadline, pauses = time.monotonic() + PATIENCE, iter(PAUSES if retry else ())
-        while True:
-            try:
-                return self._read(call, self._exchange(self._request(call, 0)))
-            except TransientError as fault:
-                pause = next(pauses, None)
-                if pause is None or time.monotonic() + max(pause, fault.wait) > deadline:
-                    message = f"the node at {self.host} did not answer {call.method}: {fault}"
-                    if isinstance(fault, TooManyRequests):
-                        raise Throttled(message, fault.wait) from None
-                    raise NotKnownYet(message) from None
-                time.sleep(max(pause, fault.wait))
+        deadline, pauses = time.monotonic() + PATIENCE, PAUSES if retry else ()
+
+        def pause_after(fault: Exception, retried: int) -> float | None:
+            if not isinstance(fault, TransientError) or retried == len(pauses):
+                return None
+            pause = max(pauses[retried], fault.wait)
+            return pause if time.monotonic() + pause <= deadline else None
+
+        try:
+            request = self._request(call, 0)
+            return retries.retry(lambda: self._read(call, self._exchange(request)), pause_after)
+        except TransientError as fault:
+            message = f"the node at {self.host} did not answer {call.method}: {fault}"
+            if isinstance(fault, TooManyRequests):
+                raise Throttled(message, fault.wait) from None
+            raise NotKnownYet(message) from None
 
     def batch(self, *calls: Call[Any]) -> list[Any]:
         """Results in order: one round trip, then single requests for whatever that lacked."""
@@ -210,7 +216,7 @@ def _fault(call: Call[Any], code: object, said: str) -> Exception:
     over_limit = code == _LIMIT_EXCEEDED and call.method != "eth_getLogs"  # there, it is the size
     if code == 429 or over_limit or _THROTTLED.search(said):
         return TooManyRequests(said)
-    if code == _NO_SUCH_METHOD or said.startswith(f"HTTP {code}:"):
+    if code == METHOD_NOT_FOUND or said.startswith(f"HTTP {code}:"):
         return NodeError(call.method, said)
     if code == _PRUNED_HISTORY or _PRUNED.search(said):
         return Pruned(call.method, said)

@@ -6,9 +6,9 @@ from typing import Any
 
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.facts import Json, quantity
+from shiftora.jsonrpc import error
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call, Denied, Node, NodeError
-from shiftora.rpc.private import error
 
 _ACCOUNT_FIELDS = {"eth_getBalance": "balance", "eth_getTransactionCount": "nonce"}
 _ACCOUNT_FIELDS |= {"eth_getCode": "code"}

@@ -39,11 +39,11 @@ def deployed(chain: EmbeddedChain) -> Deployment:
 @contextmanager
 def serving(port: int) -> Iterator[tuple[int, Deployment]]:
     """Serve the embedded chain with the games, where other commands will find it."""
-    from shiftora.devnode.embedded.http import listen  # a rehearsal need not import a server
+    from shiftora.jsonrpc.server import listen  # a rehearsal need not import a server
 
     chain = EmbeddedChain()
     deployment = deployed(chain)
-    with listen(chain, port) as bound, _announced(bound):
+    with listen(chain.handle, port) as bound, _announced(bound):
         yield bound, deployment
 
 
@@ -52,10 +52,10 @@ def serving_anvil(
     port: int, flags: Sequence[str]
 ) -> Iterator[tuple[int, Deployment, Callable[[], None]]]:
     """As `serving`, on the user's anvil. Also yields a check that raises once anvil has stopped."""
-    from shiftora.devnode.anvil import running
+    from shiftora.devnode.anvil_chain import running
 
-    with running(port, flags) as anvil:
-        node = Node.at(f"http://127.0.0.1:{anvil.port}")
+    with running(port, flags) as (bound, anvil):
+        node = Node.at(f"http://127.0.0.1:{bound}")
         file = anvil_manifest_file(node)
         if not (file and is_development(node)):
             raise Refused("this anvil is too old, or its chain id is neither 31337 nor 1337")
@@ -65,8 +65,8 @@ def serving_anvil(
         manifest = _deploy_games(_mining_at_once(node)).manifest
         documents.save(manifest, file)
         try:
-            with _announced(anvil.port):
-                yield anvil.port, Deployment(node, manifest), anvil.require_running
+            with _announced(bound):
+                yield bound, Deployment(node, manifest), anvil.require_running
         finally:
             file.unlink(missing_ok=True)
 

@@ -9,6 +9,7 @@ from eth.exceptions import OutOfGas, Revert
 from eth.vm.forks.prague.state import PragueTransactionExecutor
 from eth_typing import Address
 
+from shiftora.builds.reverts import built_in_reason
 from shiftora.devnode.embedded.faults import REVERTED, NotAllowed, RpcError
 
 AccessList = Sequence[tuple[Address, Sequence[int]]]
@@ -16,7 +17,6 @@ AccessList = Sequence[tuple[Address, Sequence[int]]]
 _BASE_GAS = 21_000
 _MAX_INIT_CODE = 49_152  # EIP-3860
 _STIPEND = 2_300
-_ERROR_STRING = bytes.fromhex("08c379a0")  # the selector of Error(string)
 
 
 @dataclass(frozen=True)
@@ -127,16 +127,8 @@ def failure(computation: ComputationAPI) -> RpcError | None:
     if computation.is_success:
         return None
     if isinstance(computation.error, Revert):
-        output = computation.output
-        return RpcError(REVERTED, "execution reverted" + _reason(output), output)
+        words = filter(None, ["execution reverted", built_in_reason(computation.output)])
+        return RpcError(REVERTED, ": ".join(words), computation.output)
     if isinstance(computation.error, OutOfGas):
         return NotAllowed(f"out of gas: {computation.error}")
     return NotAllowed(f"execution failed: {computation.error}")
-
-
-def _reason(output: bytes) -> str:
-    if not output.startswith(_ERROR_STRING):
-        return ""
-    # selector (4 bytes) | offset (32) | length (32) | text
-    length = int.from_bytes(output[36:68])
-    return ": " + output[68 : 68 + length].decode(errors="replace")

@@ -2,12 +2,8 @@
 
 from eth_utils.hexadecimal import encode_hex
 
-PARSE_ERROR = -32700
-INVALID_REQUEST = -32600
-METHOD_NOT_FOUND = -32601
-INVALID_PARAMS = -32602
-INTERNAL_ERROR = -32603
-REJECTED = -32000
+from shiftora.jsonrpc import INVALID_PARAMS, REJECTED
+
 SIMULATION_HALTED = -32015
 REVERTED = 3
 
@@ -21,9 +17,6 @@ class RpcError(Exception):
     def as_json(self) -> dict[str, object]:
         data = {} if self.data is None else {"data": encode_hex(self.data)}
         return {"code": self.code, "message": str(self), **data}
-
-    def response(self, request_id: object = None) -> dict[str, object]:
-        return {"jsonrpc": "2.0", "id": request_id, "error": self.as_json()}
 
 
 class InvalidParams(RpcError):

@@ -6,8 +6,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.base import RequestResponseEndpoint
 from starlette.requests import ClientDisconnect
 
+from shiftora.asgi import Guard
 from shiftora.games.web.problems import problem
-from shiftora.loopback import Guard
 
 MAX_BODY_BYTES = 256 * 1024
 _HARMLESS_BRACKETS = 200

@@ -8,7 +8,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from shiftora import loopback
+from shiftora import asgi, loopback
 from shiftora.games.practice import Practice, open_practice
 from shiftora.games.web.guards import add_guards
 from shiftora.games.web.page import StrictHeaders, add_page
@@ -50,7 +50,7 @@ async def run_server(
     """Serve until interrupted. `ready` is given the URL once requests will be answered."""
     with loopback.bind(port) as listener:
         async with open_practice(data, transport) as practice:
-            config = loopback.config(create_app(practice, site))
+            config = asgi.config(create_app(practice, site))
             ready(f"http://{loopback.HOST}:{listener.getsockname()[1]}")
             await _Server(config, practice).serve([listener])
 

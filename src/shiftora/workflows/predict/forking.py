@@ -1,28 +1,23 @@
 """A private anvil fork. It knows the real node only as a relay, through which it can only read."""
 
 import os
-import socket
-import subprocess
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPException
-from pathlib import Path
 from typing import Any
 
-from shiftora.devnode.installed import anvil_program
+from shiftora.devnode.anvil import Anvil, started
 from shiftora.errors import Refused
 from shiftora.evidence.facts import Json
-from shiftora.processes import supervised
-from shiftora.rpc.private import HOST, PrivateClient, serving
+from shiftora.jsonrpc.server import serving
 from shiftora.rpc.relay import Relay
 from shiftora.text import without_urls
 
 Request = tuple[str, Sequence[Any]]
 
 _FLAGS = (
-    *("--host", HOST, "--accounts", "0", "--no-cors", "--quiet", "--no-request-size-limit"),
+    *("--accounts", "0", "--no-cors", "--quiet", "--no-request-size-limit"),
     *("--no-storage-caching", "--no-rate-limit", "--retries", "0", "--timeout", "120000"),
     "--disable-default-create2-deployer",  # or it would be there on a chain that lacks it
 )
@@ -30,8 +25,8 @@ _INHERITED = ("PATH", "HOME")
 
 
 class Fork:
-    def __init__(self, client: PrivateClient, relay: Relay) -> None:
-        self._client, self.relay = client, relay
+    def __init__(self, anvil: Anvil, relay: Relay) -> None:
+        self._anvil, self.relay = anvil, relay
 
     def answers(self, requests: Sequence[Request]) -> list[Json]:
         """Each has a `result` or an `error`. anvil runs a batch in any order."""
@@ -40,7 +35,7 @@ class Fork:
             for index, (method, params) in enumerate(requests)
         ]
         try:
-            answers = self._client(batch) if batch else []
+            answers = self._anvil(batch) if batch else []
         except (OSError, HTTPException):
             raise Refused("the anvil fork stopped answering") from None
         finally:
@@ -66,35 +61,15 @@ def unsupported(method: str, answer: Json) -> Refused:
 @contextmanager
 def forked(relay: Relay, *flags: str) -> Iterator[Fork]:
     """It keeps the chain's id, and has no accounts."""
-    program = anvil_program()
-    with socket.create_server((HOST, 0)) as probe:
-        port = probe.getsockname()[1]
-    with (
-        serving(relay.answer) as url,
-        tempfile.TemporaryDirectory(prefix="shiftora-fork-") as folder,
-        Path(folder, "errors").open("wb") as errors,
-        supervised(
-            [
-                *(program, *_FLAGS, *flags, "--port", str(port), "--cache-path", folder),
-                *("--fork-url", url, "--fork-block-number", str(relay.block)),
-            ],
-            cwd=folder,  # anvil reads the .env file of its folder
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-        ) as process,
-        closing(PrivateClient(port)) as client,
-    ):
-        while not _listens(port):
-            if process.poll() is not None:
-                relay.require_no_fault()
-                said = " ".join(Path(errors.name).read_text(errors="replace").split())
-                raise Refused(f"anvil could not fork the chain: {without_urls(said)[:300]}")
-            time.sleep(0.005)
-        yield Fork(client, relay)
-
-
-def _listens(port: int) -> bool:
-    with suppress(OSError), socket.create_connection((HOST, port), 1):
-        return True
-    return False
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    with ExitStack() as stack:
+        url = stack.enter_context(serving(relay.answer))
+        # anvil reads the .env file of the folder that it runs in, and keeps old states there.
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="shiftora-fork-"))
+        source = "--fork-url", url, "--fork-block-number", str(relay.block), "--cache-path", "."
+        try:
+            anvil = stack.enter_context(started(0, [*_FLAGS, *flags, *source], env, scratch))
+        except Refused:
+            relay.require_no_fault()
+            raise
+        yield Fork(anvil, relay)

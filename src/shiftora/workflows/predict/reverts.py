@@ -9,6 +9,7 @@ from eth_utils.hexadecimal import encode_hex
 from shiftora.builds.abi import AbiFunction
 from shiftora.builds.build import Build
 from shiftora.builds.compiler import NoCompiler
+from shiftora.builds.reverts import built_in_reason
 from shiftora.builds.source_map import RevertSite, revert_site
 from shiftora.builds.values import call_text, value_text
 from shiftora.errors import Refused, ShiftoraError
@@ -18,17 +19,6 @@ from shiftora.rpc.fees import TRANSACTION_GAS_CAP
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.simulators.scenario import Failure, Scenario, Trail
 
-_ERROR = AbiFunction({"name": "Error", "inputs": [{"type": "string"}]})
-_PANIC = AbiFunction({"name": "Panic", "inputs": [{"type": "uint256"}]})
-_PANICS = {
-    0x01: "an assertion fails",
-    0x11: "overflow or underflow",
-    0x12: "division by zero",
-    0x21: "an enum is out of range",
-    0x31: "pop from an empty array",
-    0x32: "an index is out of bounds",
-}
-"""Solidity's, by code."""
 _COMMON_ERRORS = """
     ERC20InsufficientBalance(address,uint256,uint256) ERC20InvalidSender(address)
     ERC20InsufficientAllowance(address,uint256,uint256) ERC20InvalidReceiver(address)
@@ -73,11 +63,9 @@ def run_again(snapshot: Snapshot, steps: Sequence[Step]) -> Failure | None:
 
 def reason_of(failure: Failure, builds: Sequence[Build] = ()) -> str:
     data = failure.data
-    if (text := _ERROR.arguments(data)) and text[0]:
-        return str(text[0])
-    if panic := _PANIC.arguments(data):
-        return f"{_PANICS.get(panic[0], 'it panics')} (Panic({panic[0]:#04x}))"
-    if data and not text:
+    if reason := built_in_reason(data):
+        return reason
+    if data and reason is None:
         unknown = encode_hex(data[:_SHOWN_BYTES]) + "…" * (len(data) > _SHOWN_BYTES)
         return _custom_error(data, builds) or f"an unknown error, {unknown}"
     hint = ""

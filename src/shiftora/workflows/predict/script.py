@@ -15,10 +15,12 @@ from shiftora.errors import BadInput, Refused, ShiftoraError
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.facts import Json, quantity
 from shiftora.evidence.plan import Step
+from shiftora.jsonrpc import error
+from shiftora.jsonrpc.server import serving
+from shiftora.loopback import HOST
 from shiftora.processes import supervised
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
-from shiftora.rpc.private import HOST, error, serving
 from shiftora.rpc.relay import Relay
 from shiftora.text import plain, without_urls
 from shiftora.workflows.predict.forking import Fork, forked
