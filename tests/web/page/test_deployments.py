@@ -87,6 +87,23 @@ def test_node_restarted_behind_the_same_manifest_is_a_new_chain_on_any_view(
         node.relay.node = first
 
 
+def test_request_that_outlives_its_chain_in_the_wallet_gets_a_result(
+    player, wallet, node, page, tmp_path
+):
+    player.press("Start a round", "Submit")
+    wallet.request()
+    first = node.relay.node
+    try:
+        with deployed_anvil(tmp_path, "--timestamp", "1700000000") as second:
+            node.relay.node, wallet.node = second.relay.node, second
+            player.hears("If your wallet still shows a request from before, reject it.")
+            wallet.approve()
+            player.hears("Matched: reset the tiles")
+            page.close()
+    finally:
+        node.relay.node = first
+
+
 def test_first_looks_at_a_chain_that_overlap_do_not_call_it_new(chain_url, page):
     page.goto(chain_url)
     looks = """async () => {

@@ -321,3 +321,31 @@ def test_dead_node_is_named_at_each_step_and_loses_nothing(player, wallet, node)
     player.hears("Nothing is lost; the page keeps trying.")
     node.relay.down = False
     player.gets_verdict("Matched")
+
+
+def test_verdict_in_the_banner_can_be_dismissed(pending, node, page):
+    pending.press("Close")
+    node("evm_mine")
+    pending.hears("Matched: reset the tiles")
+    pending.press("Hide this result")
+    expect(page.locator("#banner")).to_be_empty()
+
+
+def test_stopped_node_shows_before_the_player_acts_and_goes_when_it_is_back(player, wallet, node):
+    player.press("Start a round")
+    player.write(wallet)
+    player.hears("Choose a tile")
+    node.relay.down = True
+    player.hears("The page keeps trying.")
+    expect(player.tile(5)).to_be_visible()
+    node.relay.down = False
+    player.hears("Choose a tile")
+
+
+def test_back_closes_a_review(player, page):
+    player.go("Check")
+    player.go("On chain")
+    player.press("Start a round")
+    expect(player.button("Submit")).to_be_enabled()
+    page.go_back()
+    expect(player.review).to_be_hidden()

@@ -39,14 +39,32 @@ def test_a_hint_and_a_saved_game_bring_the_grid_into_sight(phone, page):
         expect(page.locator("#sudoku-grid")).to_be_in_viewport(ratio=0.99)
 
 
-def test_the_grid_and_all_that_plays_it_fit_one_small_screen(phone, page):
-    page.set_viewport_size({"width": 360, "height": 640})
+def fits_a_phone_either_way_up(player, board, *buttons):
+    page = player.page
+    notice = page.locator(".pad:visible > .notice")
+    for width, height in ((360, 640), (640, 360), (844, 390)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("scrollTo(0, 0)")
+        for part in (page.locator(board), notice, *map(player.button, buttons)):
+            expect(part).to_be_in_viewport(ratio=0.99)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_practice_board_and_all_that_plays_it_fit_one_small_screen(phone):
+    phone.hears("The goal is")
+    fits_a_phone_either_way_up(phone, "#tiles-board", "Hint", "Undo", "Start over")
     phone.go("Sudoku")
     phone.new_game(HARD)
-    page.evaluate("scrollTo(0, 0)")
-    tools = map(phone.button, ("Undo", "Redo", "Erase", "Notes", "Hint", "Place 9", "Pause"))
-    for part in (page.locator("#sudoku-grid"), page.locator("#sudoku-notice"), *tools):
-        expect(part).to_be_in_viewport(ratio=0.99)
+    tools = ("Undo", "Redo", "Erase", "Notes", "Hint", "Place 9", "Pause")
+    fits_a_phone_either_way_up(phone, "#sudoku-grid", *tools)
+
+
+def test_a_board_on_chain_and_all_that_plays_it_fit_one_small_screen(player, wallet):
+    player.press("Start a round")
+    player.write(wallet)
+    fits_a_phone_either_way_up(player, "#chain-tiles-board", "Hint", "New round")
+    player.start_sudoku(HARD, wallet)
+    fits_a_phone_either_way_up(player, "#chain-sudoku-grid", "Undo", "Redo", "Hint", "Place 9")
 
 
 def test_a_commit_leads_to_the_top_of_the_chain_view(phone, page, chain_url):

@@ -201,7 +201,9 @@ def test_waiting_commit_can_be_dismissed(chain_url, page):
 def test_double_click_sends_once_and_never_submits_an_unread_review(player, wallet, node):
     player.press("Start a round")
     expect(player.button("Submit")).to_be_enabled()
-    player.button("Submit").dispatch_event("click", {"detail": 2})
+    player.button("Submit").hover()  # as if it had appeared under the first half of a double click
+    player.page.mouse.down(click_count=2)
+    player.page.mouse.up(click_count=2)
     expect(player.button("Submit")).to_be_enabled()
     assert player.page.locator("#review-notice").inner_text() == ""
 

@@ -4,6 +4,7 @@ import { showChain } from "./chain/view.js";
 import "./check.js";
 import { NO_ANSWER, serverBack } from "./lib/api.js";
 import { $, focusHeading, markCurrent, reword } from "./lib/dom.js";
+import "./lib/taps.js";
 import { showSudoku } from "./practice/sudoku.js";
 import { showTiles } from "./practice/tiles.js";
 
@@ -44,5 +45,8 @@ serverBack.on(() => {
     if (text?.includes(NO_ANSWER)) reword(notice, text.replace(NO_ANSWER, BACK), "warn");
   }
 });
-addEventListener("hashchange", route);
+addEventListener("hashchange", () => {
+  $("dialog[open]")?.close(); // it belongs to the view that Back has left
+  route();
+});
 route();

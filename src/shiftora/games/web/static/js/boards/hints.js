@@ -5,12 +5,12 @@ import { count } from "../lib/words.js";
 
 /**
  * `remedy(hint)` gives the button that acts on the hint's cell, if there is one. `goTo(position)`
- * takes moves back. Asking for the same hint again gives its second step.
+ * takes moves back. Asking for the same hint again gives its second step, until `forget`.
  */
 export function hintGiver(board, notice, remedy, goTo) {
   let lastGiven = null;
 
-  return function give(hint) {
+  function give(hint) {
     const isFirstStep = hint.clue && JSON.stringify(hint) !== lastGiven;
     lastGiven = JSON.stringify(hint);
     if (isFirstStep) {
@@ -23,5 +23,12 @@ export function hintGiver(board, notice, remedy, goTo) {
     }
     reveal(notice); // a long one may end below the screen
     board.point(hint.cells, !isFirstStep && hint.row && hint);
-  };
+  }
+
+  function forget() {
+    lastGiven = null;
+    board.stopPointing();
+  }
+
+  return { give, forget };
 }

@@ -8,14 +8,10 @@ export function describeMove({ digit, replaces, ...square }) {
   return `${digit} at ${cellName(square)}${replaces ? ` in place of ${replaces}` : ""}`;
 }
 
-/** `goTo` gets a position. `controls` stand beside the title. */
-export function movesCard(card, title, goTo, ...controls) {
+/** `goTo` gets a position. */
+export function movesCard(card, title, goTo) {
   const list = h("ol", { class: "list moves", "aria-label": title, onkeydown: moveFocus });
-  const heading = h("h2", {}, title);
-  card.append(
-    h("div", { class: "spread" }, heading, h("div", { class: "row small" }, controls)),
-    list,
-  );
+  card.append(h("h2", {}, title), list);
 
   function item({ label, note }, at, position) {
     const attributes = {

@@ -16,7 +16,10 @@ let asking = null;
 
 export const generate = (difficulty) => get(`/puzzles/sudoku?difficulty=${difficulty}`);
 
-/** `use({givens, flaw, deductions}, close)` may throw instead: the dialog then says why. */
+/**
+ * `use({givens, flaw, deductions}, closeIfWanted)` may throw instead: the dialog then says why.
+ * `closeIfWanted()` is false if the player has cancelled in the meantime.
+ */
 export function askForPuzzle({ practice }, use) {
   asking = { use };
   for (const part of form.querySelectorAll("[data-practice]")) part.hidden = !practice;
@@ -93,14 +96,20 @@ form.addEventListener("input", ({ target }) => {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const mine = asking;
+  const isWanted = () => mine === asking && dialog.open;
+  function closeIfWanted() {
+    if (!isWanted()) return false;
+    dialog.close();
+    return true;
+  }
   enable($("#puzzle-start"), false);
   say(notice, "Preparing the puzzle…", "busy");
   try {
     const puzzle = await chosen();
-    if (mine !== asking || !dialog.open) return;
-    await mine.use({ ...puzzle, deductions: fields.deductions.checked }, () => dialog.close());
+    if (!isWanted()) return;
+    await mine.use({ ...puzzle, deductions: fields.deductions.checked }, closeIfWanted);
   } catch (error) {
-    explain(error);
+    if (isWanted()) explain(error);
   } finally {
     enable($("#puzzle-start"), true);
   }

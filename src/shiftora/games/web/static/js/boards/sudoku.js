@@ -160,6 +160,7 @@ export function sudokuBoard(gridRoot, keypadRoot, place, note) {
       if (answer) select(indexOf(answer));
       reveal(gridRoot);
     },
+    stopPointing: () => highlight(),
     selection: () => squareOf(selected),
     focus,
     onKey(event) {

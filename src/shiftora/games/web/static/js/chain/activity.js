@@ -6,7 +6,7 @@ import { capital } from "../lib/words.js";
 import { CHECK_MS, isSameChain } from "./deployment.js";
 import { badge, LOOKS } from "./looks.js";
 import { showResult } from "./result.js";
-import { allWrites, isOpen, standing, writesChanged } from "./writes.js";
+import { allWrites, isOpen, keep, standing, writesChanged } from "./writes.js";
 
 const opener = (write) => ({ "data-key": write.review.digest, onclick: () => showResult(write) });
 
@@ -22,7 +22,11 @@ function item(write) {
 function banner(write) {
   const { label, tone } = LOOKS[standing(write)];
   const text = h("span", {}, h("strong", {}, `${label}: `), write.terms.action);
-  return h("p", { class: "notice", "data-tone": tone }, text, button("Show", null, opener(write)));
+  const dismiss = button("✕", () => keep(write, { seen: true }), {
+    "aria-label": "Hide this result",
+  });
+  const controls = [button("Show", null, opener(write)), !isOpen(write) && dismiss];
+  return h("p", { class: "notice", "data-tone": tone }, text, controls);
 }
 
 const isNotable = (write) => (isOpen(write) ? !write.aside : !write.seen);

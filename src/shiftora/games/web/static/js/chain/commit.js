@@ -62,7 +62,8 @@ export function commitGame(game) {
   const ended = allWrites().filter((write) => standing(write) === "matched");
   setWish({ deployment: deployment.id, game, earlier: ended.map(({ review }) => review.digest) });
   location.hash = "#chain/sudoku";
-  if (wallet.account && !awaited(wallet.account)) reviewNext();
+  const review = () => wallet.account && !awaited(wallet.account) && reviewNext();
+  addEventListener("hashchange", review, { once: true }); // a change of view closes any dialog
 }
 
 walletChanged.on(draw);

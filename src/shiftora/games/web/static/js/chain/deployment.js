@@ -26,6 +26,7 @@ async function firstAnswer() {
 
 export const deployment = await firstAnswer();
 export const chainReplaced = signal();
+export const startingOver = signal();
 
 const isLocal = (described) => Boolean(described?.development_account);
 const remembered = load("chain");
@@ -34,6 +35,7 @@ let genesis = remembered?.id === deployment?.id ? remembered?.genesis : null;
 function startOver(why) {
   leaving = true;
   leaveNote(why);
+  startingOver.emit();
   // Text that is being typed into the puzzle dialog would be lost.
   if ($("#puzzle").open) $("#puzzle").addEventListener("close", () => location.reload());
   else location.reload();

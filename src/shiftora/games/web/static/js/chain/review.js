@@ -179,10 +179,7 @@ walletChanged.on(() => {
     enter(current, "stopped", `${CHANGED}. Nothing was sent.`, "warn");
 });
 
-$("#review-submit").addEventListener("click", (event) => {
-  // The second half of a double click on the board may land here, on a review that nobody read.
-  if (event.detail < 2) submit(current);
-});
+$("#review-submit").addEventListener("click", () => submit(current));
 
 $("#review-switch").addEventListener("click", async () => {
   const attempt = current;

@@ -5,7 +5,7 @@ import { movesCard } from "../boards/moves.js";
 import { askForPuzzle } from "../boards/puzzle-dialog.js";
 import { plainCells, sudokuBoard } from "../boards/sudoku.js";
 import { get } from "../lib/api.js";
-import { $, button, enable, offer, say } from "../lib/dom.js";
+import { $, enable, offer, say } from "../lib/dom.js";
 import { newestOnly } from "../lib/flow.js";
 import { sentence } from "../lib/words.js";
 import { wallet } from "../wallet/session.js";
@@ -17,13 +17,14 @@ const card = $("#chain-moves");
 const notice = $("#chain-notice");
 const board = sudokuBoard(root, $("#chain-sudoku-keypad"), place);
 const goTo = (position) => openReview({ kind: "goto", position });
-const undo = button("Undo", () => openReview({ kind: "undo" }));
-const redo = button("Redo", () => openReview({ kind: "redo" }));
-const showMoves = movesCard(card, "This round", goTo, undo, redo);
+const [undo, redo] = [$("#chain-undo"), $("#chain-redo")];
+const showMoves = movesCard(card, "This round", goTo);
 // The contract cannot erase one digit: a wrong one is typed over.
 const remedy = (hint) => hint.digit && offer(board, "Review it", () => place(hint));
-const giveHint = hintGiver(board, notice, remedy, goTo);
+const hints = hintGiver(board, notice, remedy, goTo);
 let state = null;
+
+const isSamePosition = (one, other) => one?.round === other?.round && one?.board === other?.board;
 
 function read(what) {
   const asked = state;
@@ -45,10 +46,9 @@ function place({ row, column, digit }) {
   openReview({ kind: "place", row, column, digit });
 }
 
-function startWith({ givens, flaw }, close) {
+function startWith({ givens, flaw }, closeIfWanted) {
   if (flaw) throw new Error(sentence(`This puzzle is not worth its gas: ${flaw}`));
-  close();
-  openReview({ kind: "start", givens });
+  if (closeIfWanted()) openReview({ kind: "start", givens });
 }
 
 export const chainSudoku = {
@@ -58,6 +58,7 @@ export const chainSudoku = {
   start: () => askForPuzzle({ practice: false }, startWith),
   show(next) {
     const another = next?.givens !== state?.givens;
+    if (!isSamePosition(next, state)) hints.forget();
     state = next;
     const started = Boolean(state?.round);
     root.inert = !started;
@@ -65,7 +66,15 @@ export const chainSudoku = {
     board.show(started ? plainCells(state) : plainCells(), standing);
     if (another) board.selectFirstEmpty();
     if (!started) card.hidden = true;
+    if (!started) for (const step of [undo, redo]) enable(step, false);
     followTimeline(started ? read("timeline") : null);
   },
-  hint: async () => giveHint(await read("hint")),
+  async hint() {
+    const asked = state;
+    const hint = await read("hint");
+    if (isSamePosition(asked, state)) hints.give(hint);
+  },
 };
+
+undo.addEventListener("click", () => openReview({ kind: "undo" }));
+redo.addEventListener("click", () => openReview({ kind: "redo" }));

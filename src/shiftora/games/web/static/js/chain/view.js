@@ -23,6 +23,7 @@ const notice = $("#chain-notice");
 let game = GAMES.find(isDeployed) ?? chainTiles;
 let shownFor = null;
 let shown = null;
+let wasCutOff = false;
 
 function deploymentFacts() {
   if (!deployment) return ["Network", "Address", "Explorer"].map((label) => [label, "unset"]);
@@ -86,16 +87,27 @@ function refresh() {
   const subject = `${account}/${game.name}`;
   if (subject !== shownFor) draw(null);
   shownFor = subject;
+  if (!account) say(notice);
   follow(account && isDeployed(game) ? get(`/chain/accounts/${subject}`) : null);
   readHistory(GAMES.some(isDeployed) ? account : null);
 }
 
-/** Notices a new chain, a node that is back, and moves that another program has made. */
-async function watch() {
-  if (!deployment || view.hidden || !wallet.account) return;
-  if (!((await isSameChain()) && isDeployed(game))) return;
+async function isOutOfDate() {
+  if (!(wallet.account && isDeployed(game))) return false;
   const now = await get(`/chain/accounts/${shownFor}`);
-  if (!shown || counters(now) !== counters(shown) || now.board !== shown.board) refresh();
+  return !shown || counters(now) !== counters(shown) || now.board !== shown.board;
+}
+
+/** Notices a new chain, a node that stops or is back, and moves that another program has made. */
+async function watch() {
+  if (!deployment || view.hidden) return;
+  try {
+    if ((await isSameChain()) && ((await isOutOfDate()) || wasCutOff)) refresh();
+    wasCutOff = false;
+  } catch (error) {
+    wasCutOff = true;
+    say(notice, `${error.message} The page keeps trying.`, "bad"); // the board stays in sight
+  }
 }
 
 export function showChain(name) {
@@ -111,7 +123,8 @@ export function showChain(name) {
   refresh();
 }
 
-$(deployment ? "#chain-games" : "#chain-unset").hidden = false;
+for (const part of view.querySelectorAll("[data-deployed]")) part.hidden = !deployment;
+$("#chain-unset").hidden = Boolean(deployment);
 fill($("#deployment"), facts(deploymentFacts()));
 $("#chain-start").addEventListener("click", start);
 $("#chain-refresh").addEventListener("click", refresh);
@@ -121,5 +134,4 @@ $("#chain-hint").addEventListener("click", () =>
 onViewKey(view, (event) => shown?.active && game.onKey(event));
 walletChanged.on(refresh);
 verdictReached.on(refresh);
-// An outage is reported by whatever the player does, and does not take the board away.
-poll(() => watch().catch(() => null), WATCH_MS);
+poll(watch, WATCH_MS);

@@ -15,7 +15,7 @@
 import { post, serverBack } from "../lib/api.js";
 import { signal } from "../lib/flow.js";
 import * as storage from "../lib/storage.js";
-import { chainReplaced, deployment, isSameChain } from "./deployment.js";
+import { chainReplaced, deployment, isSameChain, startingOver } from "./deployment.js";
 
 const FOLDER = `write.${deployment?.id}.`;
 const KEPT_WHEN_FINISHED = 5;
@@ -23,6 +23,7 @@ const TICK_MS = 400;
 const EAGER_MS = 3000;
 const PATIENT_MS = 12_000;
 const REORG_WATCH_MS = 60_000;
+const REJECT_IT = "If your wallet still shows a request from before, reject it.";
 
 const writes = new Map();
 const looks = new WeakMap(); // what is not stored: {at, count, busy, record, trouble}
@@ -158,11 +159,20 @@ function clearOtherDeployments() {
   }
 }
 
+const isInTheWallet = (write) => standing(write) === "asked";
+
+/** A request that the wallet still shows can be sent to the new chain, so it is still followed. */
+function leaveWithTheOldChain(write) {
+  if (isInTheWallet(write)) keep(write, { aside: true });
+  else forget(write);
+}
+
 if (deployment) {
   clearOtherDeployments();
   storage.keysUnder(FOLDER).forEach(adopt);
   storage.watchUnder(FOLDER, adopt);
-  chainReplaced.on(() => allWrites().forEach(forget));
+  chainReplaced.on(() => allWrites().forEach(leaveWithTheOldChain));
+  startingOver.on(() => allWrites().some(isInTheWallet) && storage.leaveNote(REJECT_IT));
   serverBack.on(() =>
     allWrites()
       .filter((write) => lastLook(write).trouble)

@@ -19,6 +19,14 @@ export class Problem extends Error {
   }
 }
 
+function problemOf({ status, headers }, text) {
+  if (headers.get("Content-Type") !== "application/problem+json") {
+    return new Problem(status, `The server failed with status ${status}; its log has the cause.`);
+  }
+  const facts = JSON.parse(text);
+  return new Problem(status, sentence(facts.detail), facts);
+}
+
 /** Resolves to `{answer, etag}`. Given an `etag`, a write is refused if it is out of date. */
 export async function request(method, path, body, etag) {
   const raw = body instanceof Blob;
@@ -27,10 +35,10 @@ export async function request(method, path, body, etag) {
     ...(etag && { "If-Match": etag }),
   };
   let response;
-  let answer;
+  let text;
   try {
     response = await fetch(path, { method, headers, body: raw ? body : JSON.stringify(body) });
-    answer = response.status === 204 ? null : await response.json();
+    text = await response.text();
   } catch {
     wasSilent = true;
     throw new Problem(0, NO_ANSWER);
@@ -39,8 +47,8 @@ export async function request(method, path, body, etag) {
     wasSilent = false;
     serverBack.emit();
   }
-  if (!response.ok) throw new Problem(response.status, sentence(answer.detail), answer);
-  return { answer, etag: response.headers.get("ETag") };
+  if (!response.ok) throw problemOf(response, text);
+  return { answer: text ? JSON.parse(text) : null, etag: response.headers.get("ETag") };
 }
 
 export const get = async (path) => (await request("GET", path)).answer;

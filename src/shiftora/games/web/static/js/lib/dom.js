@@ -21,8 +21,7 @@ export function button(label, onclick, attributes = {}) {
 
 /** A button in a notice. It goes when the notice changes, so it hands the focus to the board. */
 export function offer(board, label, action, attributes) {
-  const onclick = (event) => {
-    if (event.detail > 1) return; // the second half of a double click, on a button that nobody read
+  const onclick = () => {
     board.focus();
     action();
   };

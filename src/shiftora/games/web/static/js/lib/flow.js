@@ -55,7 +55,7 @@ export function newestOnly(answered, failed) {
   let newest;
   return (promise) => {
     newest = promise;
-    promise?.then(
+    return promise?.then(
       (answer) => promise === newest && answered(answer),
       (error) => promise === newest && failed(error),
     );

@@ -1,4 +1,4 @@
-// What the player chose last: the difficulty, the mode, what the board shows, and the open game.
+// What the player chose last: the difficulties, the mode, what the board shows, and the open game.
 
 import { load, save } from "./storage.js";
 
@@ -9,6 +9,7 @@ const DEFAULTS = {
   candidates: false,
   timer: true,
   game: null,
+  scramble: "10",
 };
 // Earlier releases showed candidates, and stored that choice only once it had been changed.
 const IMPLIED = { candidates: true };

@@ -37,8 +37,11 @@ export function watchUnder(start, changed) {
   });
 }
 
-/** Leave a message for the next page that this tab loads. */
-export const leaveNote = (text) => attempt(() => sessionStorage.setItem(`${PREFIX}note`, text));
+/** Add to the message for the next page that this tab loads. */
+export function leaveNote(text) {
+  const note = `${takeNote() ?? ""} ${text}`.trim();
+  attempt(() => sessionStorage.setItem(`${PREFIX}note`, note));
+}
 
 export function takeNote() {
   const text = attempt(() => sessionStorage.getItem(`${PREFIX}note`));

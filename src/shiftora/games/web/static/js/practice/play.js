@@ -8,14 +8,14 @@ import { $, busySign, enable, modified, offer, onViewKey, say, setFlag } from ".
 import { queue, signal } from "../lib/flow.js";
 import { preferences } from "../lib/preferences.js";
 import { cellName, count, sentence } from "../lib/words.js";
-import { game, writeGame } from "./open-game.js";
+import { game, Overtaken, unlessOvertaken, writeGame } from "./open-game.js";
 import { isPaused } from "./timer.js";
 
 export const ELSEWHERE = "This game was changed in another tab or program.";
 
 export const notice = $("#sudoku-notice");
 export const inTurn = queue(
-  (error) => say(notice, error.message, "bad", wayOut()),
+  (error) => error instanceof Overtaken || say(notice, error.message, "bad", wayOut()),
   busySign($("#sudoku-grid"), notice),
 );
 export const drawn = signal();
@@ -23,9 +23,13 @@ export const drawn = signal();
 const isOpen = () => Boolean(game) && !isPaused();
 const isPlayable = () => isOpen() && game.state !== "Solved";
 
-/** Input waits its turn, by when the game may have been solved or deleted. */
-const whilePlayable = (action) => (input) => inTurn(() => isPlayable() && action(input));
-const goTo = (position) => inTurn(() => jump(position));
+/** Input waits its turn, by when another game may be open, or this one solved. */
+export function inThisGame(task) {
+  const id = game?.id;
+  inTurn(() => game?.id === id && task());
+}
+const whilePlayable = (action) => (input) => inThisGame(() => isPlayable() && action(input));
+const goTo = (position) => inThisGame(() => jump(position));
 
 export const board = sudokuBoard(
   $("#sudoku-grid"),
@@ -34,8 +38,11 @@ export const board = sudokuBoard(
   whilePlayable(toggleNote),
 );
 const showMoves = movesCard($("#sudoku-moves"), "History", goTo);
-const giveHint = hintGiver(board, notice, remedy, goTo);
-const askForHint = whilePlayable(async () => giveHint(await get(`/games/${game.id}/hint`)));
+export const hints = hintGiver(board, notice, remedy, goTo);
+const askForHint = whilePlayable(async () => {
+  const hint = await unlessOvertaken(get(`/games/${game.id}/hint`));
+  if (isPlayable()) hints.give(hint);
+});
 
 let noting = false;
 
@@ -71,12 +78,14 @@ export function draw(waves = []) {
   drawn.emit();
 }
 
-/** The message, unless the state of the game matters more. */
+/** A contradiction or a solved grid replaces a message, unless that warns or offers a way back. */
 export function report(message, tone, ...controls) {
+  const kept = tone === "warn" || controls.length ? `${message} ` : "";
   if (game.contradiction) {
-    say(notice, sentence(`Contradiction: ${game.contradiction.text}`), "bad", wayOut());
+    const contradiction = sentence(`Contradiction: ${game.contradiction.text}`);
+    say(notice, kept + contradiction, "bad", ...controls, wayOut());
   } else if (game.state === "Solved" && game.position) {
-    say(notice, `Solved in ${count(game.position, "move")}.`, "good");
+    say(notice, `${kept}Solved in ${count(game.position, "move")}.`, "good", ...controls);
   } else {
     say(notice, message, tone, ...controls);
   }
@@ -144,12 +153,13 @@ async function jump(position) {
   const undone = game.moves.length - position;
   const where = position ? `At move ${position} of ${game.moves.length}.` : "Back at the start.";
   const risk = ` Redo brings back the ${undone} later moves, but a new digit drops them.`;
-  report(undone > 1 ? where + risk : where);
+  if (undone > 1) report(where + risk, "warn");
+  else report(where);
 }
 
 const TOOLS = {
-  undo: () => inTurn(() => jump(game?.position - 1)),
-  redo: () => inTurn(() => jump(game?.position + 1)),
+  undo: () => inThisGame(() => jump(game?.position - 1)),
+  redo: () => inThisGame(() => jump(game?.position + 1)),
   erase: () => whilePlayable(erase)(board.selection()),
   notes() {
     noting = !noting;

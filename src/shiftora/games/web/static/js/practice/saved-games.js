@@ -1,7 +1,7 @@
 // The list of the server's practice games, the most recently played first.
 
 import { picture } from "../boards/picture.js";
-import { get, request, serverBack } from "../lib/api.js";
+import { get, request } from "../lib/api.js";
 import { $, button, fill, h } from "../lib/dom.js";
 import { newestOnly, signal } from "../lib/flow.js";
 import { capital } from "../lib/words.js";
@@ -15,6 +15,7 @@ let games = [];
 let limit = FIRST_SHOWN;
 let openId = null;
 let doomedId = null;
+let whyNotDeleted = null;
 
 export const gameDeleted = signal();
 
@@ -33,8 +34,8 @@ export function progressOf({ givens, state, filled }) {
 
 const title = (game) => [nameOf(game), progressOf(game)].filter(Boolean).join(", ");
 
-function doom(id) {
-  doomedId = id;
+function doom(id, trouble = null) {
+  [doomedId, whyNotDeleted] = [id, trouble];
   draw();
 }
 
@@ -48,9 +49,9 @@ export async function deleteGame(id) {
 
 /** Keep takes the place and the focus of the button that asked, so a double click deletes nothing. */
 function question(game) {
-  const confirmed = () => deleteGame(game.id).catch(failed);
+  const confirmed = () => deleteGame(game.id).catch((error) => doom(game.id, error.message));
   return [
-    h("span", { class: "label" }, `Delete “${title(game)}” for good?`),
+    h("span", { class: "label" }, whyNotDeleted ?? `Delete “${title(game)}” for good?`),
     button("Delete", confirmed, { class: "quiet danger" }),
     button("Keep", () => doom(null), { class: "quiet", "data-key": `delete ${game.id}` }),
   ];
@@ -105,7 +106,5 @@ const follow = newestOnly((listed) => {
 
 export function listSavedGames(id) {
   openId = id;
-  follow(get(`/games?limit=${limit + 1}`));
+  return follow(get(`/games?limit=${limit + 1}`));
 }
-
-serverBack.on(() => root.hasChildNodes() && listSavedGames(openId));

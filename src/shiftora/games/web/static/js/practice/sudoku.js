@@ -6,15 +6,27 @@ import { get } from "../lib/api.js";
 import { $, button, enable, h, offer, reveal, say } from "../lib/dom.js";
 import { poll } from "../lib/flow.js";
 import { prefer, preferences } from "../lib/preferences.js";
+import { watchUnder } from "../lib/storage.js";
 import { sentence } from "../lib/words.js";
-import { createGame, game, readGame, setGame } from "./open-game.js";
-import { board, draw, drawn, ELSEWHERE, inTurn, notice, report } from "./play.js";
+import { createGame, game, Overtaken, readGame, setGame, unlessOvertaken } from "./open-game.js";
+import {
+  board,
+  draw,
+  drawn,
+  ELSEWHERE,
+  hints,
+  inThisGame,
+  inTurn,
+  notice,
+  report,
+} from "./play.js";
 import { deleteGame, gameDeleted, listSavedGames, nameOf, progressOf } from "./saved-games.js";
 import { forgetTime, isPaused, pauseChanged, setPaused, timeGame } from "./timer.js";
 
 const FOLLOW_MS = 1000;
 
 const view = $("#sudoku-view");
+const CHOICES = { candidates: $("#sudoku-candidates"), timer: $("#sudoku-show-timer") };
 
 const hasGivens = () => /[1-9]/.test(game?.givens ?? "");
 const isTouched = () => game?.moves.length > 0 || game?.cells.some(({ notes }) => notes.length);
@@ -33,19 +45,21 @@ function drawSurroundings() {
   enable($("#sudoku-restart"), isTouched());
   enable($("#sudoku-copy"), hasGivens());
   enable($("#sudoku-commit"), game && !game.contradiction);
+  for (const [name, box] of Object.entries(CHOICES)) box.checked = preferences()[name];
   listSavedGames(game?.id);
 }
 
 function show(next, waves) {
   setGame(next);
   timeGame(next);
+  hints.forget();
   draw(waves);
 }
 
 function welcome() {
-  if (game.state !== "Solved") return report("Choose a cell, then a digit.");
+  if (game.state !== "Solved" || game.position) return report("Choose a cell, then a digit.");
   if (!game.givens.includes("0")) return report("This puzzle is already complete.", "good");
-  const again = () => inTurn(() => create({ givens: game.givens, deductions: false }));
+  const again = () => inThisGame(() => create({ givens: game.givens, deductions: false }));
   report("Solved by deductions alone.", "good", offer(board, "Play it without them", again));
 }
 
@@ -56,7 +70,8 @@ function begin(opened, waves) {
   show(opened, waves);
   if (another) {
     board.selectFirstEmpty();
-    reveal(view.querySelector(".stage"));
+    reveal($("#sudoku-grid"));
+    reveal($("#sudoku-bar"));
   }
   welcome();
 }
@@ -70,20 +85,27 @@ function leave(id) {
   forgetTime(id);
 }
 
-async function create({ givens, flaw, deductions }, close) {
-  const created = await createGame(givens, deductions);
-  close?.();
-  history.pushState(null, "", `#sudoku/${created.id}`);
+function beginNew(created, flaw) {
+  if (!view.hidden) history.pushState(null, "", `#sudoku/${created.id}`);
   begin(created, created.waves);
   if (flaw && game.state !== "Solved") report(sentence(`A note on this puzzle: ${flaw}`), "warn");
   board.focus();
+}
+
+const create = async (puzzle) => beginNew(await unlessOvertaken(createGame(puzzle)));
+
+/** It does not wait its turn: it overtakes whatever the last game is still waiting for. */
+async function createChosen(puzzle, closeIfWanted) {
+  const created = await createGame(puzzle);
+  if (closeIfWanted()) beginNew(created, puzzle.flaw);
 }
 
 async function deal() {
   if (game) return;
   say(notice, "Preparing a puzzle…", "busy");
   const { difficulty, cascadeInPuzzle } = preferences();
-  await create({ ...(await generate(difficulty)), deductions: cascadeInPuzzle });
+  const { givens } = await unlessOvertaken(generate(difficulty));
+  await create({ givens, deductions: cascadeInPuzzle });
 }
 
 /** As a game of its own, so that the moves and notes of this attempt are not lost. */
@@ -107,10 +129,12 @@ async function copy() {
 
 /** The game that the address names; or else the one that was open, or the last one played. */
 async function open(named) {
-  const id = named || game?.id || preferences().game || (await get("/games?limit=1"))[0]?.id;
+  const lastPlayed = async () => (await unlessOvertaken(get("/games?limit=1")))[0]?.id;
+  const id = named || game?.id || preferences().game || (await lastPlayed());
   try {
-    return id ? begin(await readGame(id)) : show(null);
+    return id ? begin(await unlessOvertaken(readGame(id))) : show(null);
   } catch (error) {
+    if (error instanceof Overtaken) return;
     show(null);
     if (error.status === 404 && !named) {
       prefer({ game: null });
@@ -138,23 +162,14 @@ async function follow() {
   });
 }
 
-function bindChoice(box, name) {
-  box.checked = preferences()[name];
-  box.addEventListener("input", () => {
-    prefer({ [name]: box.checked });
-    draw();
-  });
-}
-
 const ACTIONS = {
-  new: () => askForPuzzle({ practice: true }, create),
+  new: () => askForPuzzle({ practice: true }, createChosen),
   deal: () => inTurn(deal),
-  restart: () => inTurn(restart),
+  restart: () => inThisGame(restart),
   copy,
-  commit: () => inTurn(() => commitGame(game.id)),
+  commit: () => inThisGame(() => view.hidden || commitGame(game.id)),
   pause() {
     setPaused(true);
-    say(notice); // a hint would give something to think about
     $("#sudoku-resume").focus();
   },
   resume() {
@@ -165,13 +180,23 @@ const ACTIONS = {
 for (const [name, action] of Object.entries(ACTIONS)) {
   $(`#sudoku-${name}`).addEventListener("click", action);
 }
-bindChoice($("#sudoku-candidates"), "candidates");
-bindChoice($("#sudoku-show-timer"), "timer");
+for (const [name, box] of Object.entries(CHOICES)) {
+  box.addEventListener("input", () => {
+    prefer({ [name]: box.checked });
+    draw();
+  });
+}
+watchUnder("sudoku", () => view.hidden || draw());
 $("#sudoku-commit").hidden = !canCommit;
 $("#sudoku-no-commit").hidden = canCommit;
 drawn.on(drawSurroundings);
-pauseChanged.on(draw);
+pauseChanged.on(() => {
+  say(notice); // a hint would give something to think about
+  hints.forget();
+  draw();
+});
 gameDeleted.on((id) => inTurn(() => leave(id)));
 poll(follow, FOLLOW_MS);
+poll(() => view.hidden || listSavedGames(game?.id), FOLLOW_MS);
 
 export const showSudoku = (id) => inTurn(() => open(id));

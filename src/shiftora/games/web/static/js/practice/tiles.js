@@ -6,10 +6,12 @@ import { describeSlide, findSlide, tilesBoard, whyNoSlide } from "../boards/tile
 import { get } from "../lib/api.js";
 import { $, busySign, enable, offer, onViewKey, reveal, say } from "../lib/dom.js";
 import { queue } from "../lib/flow.js";
+import { prefer, preferences } from "../lib/preferences.js";
 import { load, save, watchUnder } from "../lib/storage.js";
 import { count } from "../lib/words.js";
 
 const notice = $("#tiles-notice");
+const distance = $("#tiles-distance");
 const inTurn = queue(failed, busySign($("#tiles-board"), notice));
 const board = tilesBoard($("#tiles-board"), (choice) => inTurn(() => slide(choice)));
 
@@ -73,7 +75,7 @@ async function slide(choice) {
   await change({ ...game, boards }, `Slid ${describeSlide(current.board, found)}.`);
 }
 
-/** A game with no moves never takes the place of the one that was left, so a double click is safe. */
+/** A game with no moves never takes the place of the one that was left. */
 function leaveFor(next, message) {
   const { left, ...now } = game ?? {};
   const halfPlayed = now.boards?.length > 1 && !current.solved;
@@ -82,7 +84,7 @@ function leaveFor(next, message) {
 }
 
 async function scramble() {
-  const shortest = Number($("#tiles-distance").value);
+  const shortest = Number(distance.value);
   say(notice, "Scrambling…", "busy");
   const start = await get(`/puzzles/tiles?distance=${shortest}`);
   const message = `The goal is ${count(shortest, "move")} away.`;
@@ -112,6 +114,8 @@ for (const [name, action] of Object.entries(ACTIONS)) {
 }
 for (const name of ["hint", "undo", "restart"]) enable($(`#tiles-${name}`), false);
 for (const name of ["scramble", "back"]) $(`#tiles-${name}`).addEventListener("click", board.focus);
+distance.value = preferences().scramble;
+distance.addEventListener("input", () => prefer({ scramble: distance.value }));
 onViewKey($("#tiles-view"), board.onKey);
 watchUnder("tiles", () => game && inTurn(catchUp));
 
