@@ -176,7 +176,7 @@ HOLDING_HARD = {
     "json beside dates": json.dumps({"played": ["2024-05-01"] * 5, "puzzle": HARD}),
     "json in a fence": text("```json", json.dumps({"board": matrix(HARD)}), "```"),
     "record with an empty first field": text("; a remark", f";easy;{HARD}"),
-    "python dictionary": repr({"board": matrix(HARD, None)}),
+    "json with NaN": json.dumps(matrix(HARD, float("nan"))),
     "opensudoku pasted": f'\n <?xml version="1.0"?><opensudoku><game data="{HARD}"/></opensudoku>',
     "opensudoku with a mark pasted in": f'<opensudoku><game data="\ufeff{HARD}"/></opensudoku>',
     "opensudoku save 1": saved_game(1, "1,2,"),
@@ -261,9 +261,9 @@ def test_encodings_and_line_endings_change_nothing(encoding, newline):
     assert puzzles_in(content.encode(encoding)) == [HARD]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
 @pytest.mark.parametrize("title", ["Судоку", "一番", "╔═══╗"])
-def test_utf_16_without_a_mark_may_open_with_any_character(encoding, title):
+def test_a_file_with_a_mark_may_open_with_any_character(encoding, title):
     assert puzzles_in(text(title, HARD).encode(encoding)) == [HARD]
 
 

@@ -4,47 +4,29 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, zip_longest
 
-from shiftora.games.sudoku.grid import Grid
 from shiftora.games.sudoku.reader import names
-from shiftora.games.sudoku.reader.cells import (
-    Puzzle,
-    damage,
-    fault,
-    quoted,
-    symbol,
-    to_grid,
-    whole_grid,
-)
+from shiftora.games.sudoku.reader.cells import Puzzle, whole_grid
+from shiftora.games.sudoku.reader.faults import damage, fault, quoted
 
 _WORD = re.compile(r"""[0-9],[0-9]+E\+[0-9]+|[^\s,;:|/=?&#'"`<>()\[\]{}]+""")
 _SENTENCE_END = re.compile(r"(?<![\w.*-])([\w*-]{81})[.!](?![\w.*-])")
 """Where dots are blanks, one more may as well be a cell too many, so it stays."""
+_EMPTY_FIELD = re.compile(r"(?<![^,;\t])(?![^,;\t])")
 _PLACED = re.compile(r"\+[1-9]")
 
 
 def on_line(number: int, text: str) -> Puzzle | None:
     """The puzzle on a line that has no header to go by."""
-    if ":" in text:  # HoDoKu writes a plus before each digit that the player placed
-        text = ":".join(
-            _PLACED.sub(".", part) if len(part) > 81 else part for part in text.split(":")
-        )
+    # HoDoKu writes a plus before each digit that the player placed.
+    text = ":".join(_PLACED.sub(".", part) if len(part) > 81 else part for part in text.split(":"))
     words = _WORD.findall(_SENTENCE_END.sub(r"\1", text))
     grids = [("", Puzzle(grid, number)) for word in words if (grid := whole_grid(word))]
-    if not grids and (grid := whole_grid(text) or _cell_to_a_field(text)):
+    if not grids and (grid := whole_grid(text) or whole_grid(_EMPTY_FIELD.sub(".", text))):
         return Puzzle(grid, number)
     unknown = [word for word in text.split() if len(word) == 81 and "?" in word]  # not a link's
     return _only_puzzle(number, grids, unknown + words)
-
-
-def _cell_to_a_field(text: str) -> Grid | None:
-    for delimiter in ",;\t":
-        if text.count(delimiter) == 80:
-            cells = [symbol(field.strip(' "')) for field in text.split(delimiter)]
-            if None not in cells:
-                return to_grid("".join(cell or "." for cell in cells))
-    return None
 
 
 def _only_puzzle(number: int, grids: list[tuple[str, Puzzle]], words: list[str]) -> Puzzle | None:
@@ -84,26 +66,24 @@ class Table:
     def record(self, number: int, text: str, following: Iterator[str]) -> Puzzle | None:
         """The puzzle of the record that starts here; a quoted field may run over more lines."""
         fields = self._fields(number, text, following)
-        cells = [
-            (name, field)
-            for name, field in zip(chain(self.columns, [""] * len(fields)), fields, strict=False)
-            if not names.names_aside(name)
-        ]
-        grids = [
-            (name, Puzzle(grid, number)) for name, field in cells if (grid := whole_grid(field))
-        ]
+        named = zip_longest(self.columns, fields, fillvalue="")
+        cells = [(name, field) for name, field in named if not names.names_aside(name)]
+        grids = [(name, Puzzle(grid, number)) for name, f in cells if (grid := whole_grid(f))]
         puzzle = _only_puzzle(number, grids, [field for field in fields if " " not in field])
         if puzzle and (0 in puzzle.grid or all(0 not in (whole_grid(f) or ()) for f in fields)):
             self.proven = True
             return puzzle
-        if any(map(whole_grid, fields)) or self._is_record(fields):
+        # It may be a title, a row of bare separators or another header.
+        filled = [field for field in fields if field.strip(":- ")]
+        is_data = re.search("[0-9]", text) and not any(map(names.names_grid, filled))
+        fits = self.proven or len(fields) == len(self.columns)
+        is_record = is_data and fits and (len(filled) > 1 or "".join(filled).isdigit())
+        if is_record or any(map(whole_grid, fields)):
             held = next((field for name, field in cells if names.names_grid(name)), "")
             raise fault(number, f"the puzzle column holds {quoted(held) if held else 'nothing'}")
         return None
 
     def _fields(self, number: int, text: str, following: Iterator[str]) -> list[str]:
-        if '"' not in text:
-            return [field.strip() for field in text.split(self.delimiter)]
         lines = (f"{line}\n" for line in chain([text], following))
         try:
             fields = next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True))
@@ -112,11 +92,3 @@ class Table:
         if any(on_line(number, line) for field in fields for line in field.split("\n")[1:]):
             raise fault(number, "a quote opens here and runs over the next puzzle")
         return [field.strip(" \n'=\"") for field in fields]
-
-    def _is_record(self, fields: list[str]) -> bool:
-        """Not a title, a row of bare separators or another header."""
-        filled = [field for field in fields if field.strip(":- ")]
-        if any(map(names.names_grid, filled)) or not any(map(str.isdigit, "".join(filled))):
-            return False
-        fits = self.proven or len(fields) == len(self.columns)
-        return fits and (len(filled) > 1 or filled[0].isdigit())

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from shiftora.games.sudoku.reader.cells import Puzzle, extends
+from shiftora.games.sudoku.reader.cells import Puzzle, includes
 
 _GIVENS = (
     "(puzzle|quiz|quizze|question|given|clue|task|mission|problem|initial|original|start|unsolved)"
@@ -32,21 +32,17 @@ def names_aside(name: str) -> bool:
 
 
 def mentions_solution(name: str) -> bool:
-    """Weaker than an aside: "no_solution" may name a puzzle, so only a full grid is dropped."""
     return _SOLVED.search(name) is not None
+
+
+def is_solution(grid: Puzzle, name: str) -> bool:
+    """Weaker than an aside: "no_solution" may name a puzzle, so only a full grid is dropped."""
+    return 0 not in grid.grid and mentions_solution(name)
 
 
 def puzzles_among(siblings: list[tuple[str, Puzzle]]) -> list[Puzzle]:
     """The named grids of one record, less its solution and any game in progress."""
     unfinished = [(name, puzzle) for name, puzzle in siblings if 0 in puzzle.grid]
-    if len(unfinished) < 2:
-        return [puzzle for _, puzzle in unfinished or siblings]
-    givens = [puzzle.grid for name, puzzle in unfinished if _is(_GIVENS, name)][:1]
-    return [
-        puzzle
-        for name, puzzle in unfinished
-        if not any(
-            extends(puzzle.grid, grid) or (puzzle.grid == grid and not _is(_GIVENS, name))
-            for grid in givens
-        )
-    ]
+    givens = next((puzzle for name, puzzle in unfinished if _is(_GIVENS, name)), None)
+    puzzles = [puzzle for _, puzzle in unfinished or siblings]
+    return [p for p in puzzles if p is givens or not (givens and includes(p.grid, givens.grid))]

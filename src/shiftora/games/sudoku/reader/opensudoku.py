@@ -2,62 +2,41 @@
 
 import re
 from collections.abc import Iterator
-from xml.sax import SAXParseException
-from xml.sax.handler import ContentHandler
-from xml.sax.xmlreader import AttributesImpl
-
-from defusedxml import DefusedXmlException
-from defusedxml.expatreader import DefusedExpatParser
+from itertools import chain
+from xml.parsers import expat
 
 from shiftora.games.sudoku.grid import Grid
-from shiftora.games.sudoku.reader.cells import Puzzle, damage, fault, quoted, to_grid, whole_grid
+from shiftora.games.sudoku.reader.cells import Puzzle, to_grid, whole_grid
+from shiftora.games.sudoku.reader.faults import damage, fault, quoted
 
 OPENING = re.compile(r"\s*<(\?xml|!|opensudoku|game\b)", re.IGNORECASE)
 
+_PROLOG = re.compile(r"<\?xml[^>]*>|\ufeff")  # XML allows these only first, and a paste moves them
 _SAVED = re.compile(r"version: *([0-9]{1,3})\s(.*)", re.DOTALL)
 _FIELDS_TO_A_CELL = {1: 3, 2: 3, 3: 3, 4: 4, 5: 5}
 """By version. A cell's digit comes first, then its notes, and last 1 if the player may edit it."""
 
 
-class _Games(ContentHandler):
-    def __init__(self, parser: DefusedExpatParser) -> None:
-        super().__init__()
-        self.found: list[Puzzle] = []
-        self.skipped_lines = 0
-        self._parser = parser
-
-    @property
-    def line(self) -> int:
-        return self.skipped_lines + (self._parser.getLineNumber() or 1)
-
-    def startElement(self, name: str, attrs: AttributesImpl) -> None:  # noqa: N802
-        if name.lower() == "game" or "data" in attrs:
-            data = attrs.get("data", "")
-            self.found.append(Puzzle(_givens(self.line, data.strip()), self.line))
-
-
 def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
-    pieces = (piece.replace("\ufeff", "") for piece in pieces)  # a paste can bring a mark along
-    parser = DefusedExpatParser()
-    games = _Games(parser)
-    parser.setContentHandler(games)
+    parser = expat.ParserCreate()
+    found: list[Puzzle] = []
+
+    def note_game(name: str, attributes: dict[str, str]) -> None:
+        if name.lower() == "game" or "data" in attributes:
+            line = parser.CurrentLineNumber
+            found.append(Puzzle(_givens(line, attributes.get("data", "").strip()), line))
+
+    def refuse_entity(*_: object) -> None:
+        raise fault(parser.CurrentLineNumber, "XML entities are never expanded; remove the DOCTYPE")
+
+    parser.StartElementHandler, parser.EntityDeclHandler = note_game, refuse_entity
     try:
-        for piece in pieces:
-            if "<" in piece:
-                parser.feed(piece[piece.index("<") :])
-                break
-            games.skipped_lines += 1  # XML forbids the empty line that a paste often begins with
-        for piece in pieces:
-            yield from games.found
-            games.found.clear()
-            parser.feed(piece)
-        parser.close()
-    except SAXParseException as error:
-        line = games.skipped_lines + (error.getLineNumber() or 1)
-        raise fault(line, f"the XML is broken: {error.getMessage()}") from error
-    except DefusedXmlException as error:
-        raise fault(games.line, "XML entities are never expanded; remove the DOCTYPE") from error
-    yield from games.found
+        for piece in chain(pieces, [""]):
+            parser.Parse(_PROLOG.sub("", piece), piece == "")
+            yield from found
+            found.clear()
+    except expat.ExpatError as error:
+        raise fault(error.lineno, f"the XML is broken: {expat.ErrorString(error.code)}") from error
 
 
 def _givens(line: int, data: str) -> Grid:

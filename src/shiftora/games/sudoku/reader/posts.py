@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from shiftora.games.sudoku.conflicts import conflicts
 from shiftora.games.sudoku.reader.cells import is_rule, whole_grid
+from shiftora.games.sudoku.reader.faults import fault
 
-Lines = Iterator[tuple[int, str]]
-"""Each with its number in the file."""
+Lines = Iterator[tuple[int, str]]  # each with its number in the file
 
 _QUOTING = re.compile(r"^( *>)+ ?")
 _BLOCK_TAG = re.compile(r"\[/?(?:code|quote|pre|spoiler)(?:[= ][^\]]{0,200})?\]|```", re.IGNORECASE)
@@ -18,46 +19,31 @@ _NARROWEST_WRAP = 20
 """More than two rows, so that a grid with a damaged row never passes for a wrapped line."""
 
 
-def as_written(lines: Lines) -> Lines:
-    return _unwrapped(_without_markup(lines))
-
-
-def _without_markup(lines: Lines) -> Lines:
+def without_markup(lines: Lines) -> Lines:
     for number, text in lines:
         for part in _BLOCK_TAG.split(_STYLE_TAG.sub("", _QUOTING.sub("", text))):
             yield number, part
 
 
-def _unwrapped(lines: Lines) -> Lines:
+def unwrapped(lines: Lines) -> Lines:
     """Lines that are too long for a row and together make exactly one puzzle, as one line."""
     held: list[tuple[int, str]] = []
-    parts: list[str] = []
-    for number, text in lines:
+    cells = ""
+    for number, text in chain(lines, [(0, "")]):
         match = _CELLS.fullmatch(text)
         part = match[1].strip() if match and (held or not is_rule(match[1])) else ""
-        if held and part and (puzzle := _joined([*parts, part])):
-            yield held[0][0], puzzle
-            held, parts = [], []
-            continue
-        is_long = _NARROWEST_WRAP <= _size([part]) < 81
-        if not is_long or _size([*parts, part]) >= 81:
-            yield from held
-            held, parts = [], []
-        if is_long:
+        cells += part
+        size, joined = len(part.replace(" ", "")), cells.replace(" ", "")
+        # Three rows to a line may as well be three grids side by side, whose digits would repeat.
+        grid = whole_grid(joined) if held else None
+        if grid and not (" " in cells and conflicts(grid)):
+            yield held[0][0], joined
+        elif _NARROWEST_WRAP <= size <= len(joined) < 81:
             held.append((number, text))
-            parts.append(part)
+            continue
+        elif len(held) + bool(size) > 1 and 0 < abs(len(joined) - 81) < 9:
+            cause = f"a puzzle has 81 cells, and these wrapped lines have {len(joined)} together"
+            raise fault(held[0][0], cause)
         else:
-            yield number, text
-    yield from held
-
-
-def _size(parts: list[str]) -> int:
-    return len("".join(parts).replace(" ", ""))
-
-
-def _joined(parts: list[str]) -> str | None:
-    cells = "".join(parts).replace(" ", "")
-    grid = whole_grid(cells)
-    # Three rows to a line may as well be three grids side by side, whose digits would repeat.
-    spaced = any(" " in part for part in parts)
-    return cells if grid and not (spaced and conflicts(grid)) else None
+            yield from (*held, (number, text))
+        held, cells = [], ""

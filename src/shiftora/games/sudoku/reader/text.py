@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from shiftora.games.sudoku.reader import names, posts
-from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle, fault, unknown_blank
+from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle
+from shiftora.games.sudoku.reader.faults import fault, unknown_blank
 from shiftora.games.sudoku.reader.grids import Grids
 from shiftora.games.sudoku.reader.lines import Table, on_line
 from shiftora.games.sudoku.reader.rows import row_of
@@ -27,20 +28,20 @@ _LOOKALIKES = str.maketrans({"\u00b7": ".", "\u200b": None, "\ufeff": None})
 
 
 def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
-    lines = posts.as_written((n, _plain(n, text)) for n, text in enumerate(pieces, 1))
+    numbered = ((number, _plain(number, text)) for number, text in enumerate(pieces, 1))
+    lines = posts.unwrapped(posts.without_markup(numbered))
     grids, table, heading, one_to_a_line = Grids(), None, "", False
     unread: list[tuple[int, str]] = []  # what was like rows in the words since the last puzzle
 
     def unless_solution(puzzles: Iterator[Puzzle]) -> Iterator[Puzzle]:
-        return (p for p in puzzles if 0 in p.grid or not names.mentions_solution(heading))
+        return (p for p in puzzles if not names.is_solution(p, heading))
 
     for number, text in _content(lines):
         if not text.strip(" "):
             grids.gap()
             continue
         if table and table.claims(text):
-            puzzle = table.record(number, text, (following for _, following in lines))
-            if puzzle:
+            if puzzle := table.record(number, text, (following for _, following in lines)):
                 yield puzzle
             else:
                 table = Table.headed(text) or table
@@ -50,7 +51,7 @@ def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
         if puzzle := on_line(number, text):
             one_to_a_line, unread = True, []
             yield from unless_solution(grids.close())
-            if 0 in puzzle.grid or not names.mentions_solution(heading + text):
+            if not names.is_solution(puzzle, heading + text):
                 yield puzzle
         elif row := row_of(number, text):
             unread = []
@@ -72,7 +73,7 @@ def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
     yield from unless_solution(grids.close())
 
 
-def _content(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def _content(lines: posts.Lines) -> posts.Lines:
     """The lines, with comments and a saved game's progress left empty."""
     skipping = False
     for number, text in lines:
