@@ -152,7 +152,6 @@ def test_a_saved_game_shows_its_progress_and_is_deleted_only_when_confirmed(sudo
     other.hears("Choose a cell")
 
     sudoku.button("Delete Easy, 1 of 49 cells").dblclick()
-    sudoku.press("Delete Easy, 1 of 49 cells")
     expect(sudoku.button("Keep")).to_be_focused()
     sudoku.audit()
     sudoku.press("Delete")
