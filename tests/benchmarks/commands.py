@@ -4,13 +4,14 @@ import compileall
 import importlib.util
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import chdir
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from shiftora.devnode.accounts import DEVELOPMENT_ACCOUNTS
@@ -37,45 +38,58 @@ def round_trips() -> int:
     return len(payloads)
 
 
-def seconds(*commands: Sequence[str], runs: int = 5) -> list[float]:
-    """The least time of each. They take turns, so that a busy spell slows all of them."""
+def seconds(*commands: Sequence[str], runs: int) -> list[list[float]]:
+    """Each command's processor time in each run, which other load disturbs less than the clock.
+
+    The commands take turns, so that what a busy spell does change, it changes for all of them.
+    """
+
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return children.ru_utime + children.ru_stime
 
     def once(arguments: Sequence[str]) -> float:
-        start = time.perf_counter()
+        before = used()
         subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        return time.perf_counter() - start
+        return used() - before
 
     rounds = [[once(command) for command in commands] for _ in range(runs)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+    return [list(times) for times in zip(*rounds, strict=True)]
 
 
-def write_and_imports(folder: str) -> list[float]:
-    """A whole write on anvil, and importing the libraries that any such program would."""
+def ratio(name: str, ours: Sequence[str], peer: Sequence[str], runs: int) -> float:
+    """The median of the ratios of neighbouring runs."""
+    our_times, peer_times = seconds(ours, peer, runs=runs)
+    print(f"{name}: {median(our_times):.3f} s, against {median(peer_times):.3f} s")
+    return median(one / other for one, other in zip(our_times, peer_times, strict=True))
+
+
+def write_to_imports(folder: str) -> float:
+    """A whole write on anvil, against importing the libraries that any such program would."""
     with anvil() as url, chdir(folder):
         os.environ.update(SHIFTORA_HOME=folder, SHIFTORA_RPC=url)
         shiftora("preview", "--sender", DEVELOPMENT_ACCOUNTS[0].address, "--out", "preview.json")
         digest = json.loads(Path("preview.json").read_text())["digest"]
         shiftora("deploy", "preview.json", "--authorize", digest, "--out", "manifest.json")
         write = "-m", "shiftora", "tiles", "reset", "--yes", "--deployment", "manifest.json"
-        return seconds(write, ["-c", "import eth_account, requests, rich.console, click"], runs=20)
+        imports = "-c", "import eth_account, requests, rich.console, click"
+        return ratio("shiftora tiles reset", write, imports, runs=60)
 
 
 def main() -> None:
     if not importlib.util.find_spec("web3"):
         sys.exit("web3.py is not installed, so no budget was checked; run `make dev`")
     compileall.compile_dir("src", quiet=1)  # as pip does for an installed package
-    ours, peer = seconds(["-m", "shiftora", "--help"], ["-c", "import web3"])
+    help_ = ratio("shiftora --help", ["-m", "shiftora", "--help"], ["-c", "import web3"], runs=5)
     with tempfile.TemporaryDirectory() as folder:
-        (rehearsal,) = seconds(["-m", "shiftora", "rehearse", "--out", folder])
+        (rehearsals,) = seconds(["-m", "shiftora", "rehearse", "--out", folder], runs=3)
     with tempfile.TemporaryDirectory() as folder:
-        write, imports = write_and_imports(folder)
-    print(f"shiftora --help {ours:.3f} s, importing web3.py {peer:.3f} s")
-    print(f"shiftora tiles reset {write:.3f} s, importing its libraries {imports:.3f} s")
+        write = write_to_imports(folder)
     judge(
         ("Round trips for a review", round_trips(), 3),
-        ("shiftora --help, as a share of that import", ours / peer, 0.25),
-        ("A write on anvil, as a multiple of importing its libraries", write / imports, 1.3),
-        ("Seconds for shiftora rehearse", rehearsal, 15),
+        ("shiftora --help, as a share of importing web3.py", help_, 0.25),
+        ("A write on anvil, as a multiple of importing its libraries", write, 1.2),
+        ("Seconds for shiftora rehearse", median(rehearsals), 15),
     )
 
 

@@ -2,15 +2,13 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from http.client import HTTPException
 from typing import Any
 
-from shiftora.devnode.anvil import Anvil, started
 from shiftora.errors import Refused
 from shiftora.evidence.facts import Json
-from shiftora.jsonrpc.server import serving
 from shiftora.rpc.relay import Relay
 from shiftora.text import without_urls
 
@@ -25,7 +23,7 @@ _INHERITED = ("PATH", "HOME")
 
 
 class Fork:
-    def __init__(self, anvil: Anvil, relay: Relay) -> None:
+    def __init__(self, anvil: Callable[[Any], Any], relay: Relay) -> None:
         self._anvil, self.relay = anvil, relay
 
     def answers(self, requests: Sequence[Request]) -> list[Json]:
@@ -61,6 +59,9 @@ def unsupported(method: str, answer: Json) -> Refused:
 @contextmanager
 def forked(relay: Relay, *flags: str) -> Iterator[Fork]:
     """It keeps the chain's id, and has no accounts."""
+    from shiftora.devnode.anvil import started  # most writes need no fork
+    from shiftora.jsonrpc.server import serving
+
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     with ExitStack() as stack:
         url = stack.enter_context(serving(relay.answer))
