@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 from collections import Counter
@@ -6,7 +7,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from shiftora.builds import compiler
+from tests.compiling import remembering
 from tests.support.programs import foundry
+
+gc.set_threshold(50_000)  # with Ape and py-evm loaded, each full collection is slow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -27,6 +32,15 @@ def _no_programs_if_fast(pytestconfig):
     with pytest.MonkeyPatch.context() as patch:
         if pytestconfig.getoption("fast"):
             patch.setattr(subprocess.Popen, "__init__", skip)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _compile_each_source_once(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    of_the_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compiler, "_run", remembering(compiler._run, of_the_run / "compiled"))
         yield
 
 

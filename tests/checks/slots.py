@@ -1,5 +1,7 @@
 """The storage layouts of docs/contracts.md, to start from states that play cannot reach soon."""
 
+from functools import cache
+
 from eth_utils.crypto import keccak
 
 from shiftora.games.sudoku import codec as sudoku
@@ -9,6 +11,7 @@ from shiftora.games.tiles.rules import Tiles
 from tests.checks import words
 
 
+@cache
 def first_slot(account: str) -> int:
     """Where a wallet's state starts. Each contract has one variable, a map at slot 0."""
     return int.from_bytes(keccak(bytes(words.WORD) + words.account_topic(account)))

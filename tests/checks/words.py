@@ -1,5 +1,7 @@
 """What the checks expect the bytecode to return, laid out by hand and so apart from eth-abi."""
 
+from functools import cache
+
 from eth_hash.auto import keccak
 
 from shiftora.games.sudoku import codec as sudoku
@@ -30,6 +32,7 @@ def encode(*fields: int | bytes) -> bytes:
     return b"".join(head) + tail
 
 
+@cache
 def state_calldata(account: str) -> bytes:
     return topic("puzzles(address)")[:4] + account_topic(account)
 

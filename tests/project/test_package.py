@@ -24,6 +24,11 @@ def run(*command, **options):
     return done.stdout
 
 
+def pip(programs, *args):
+    """Ours, for another environment, as installing a pip there takes seconds."""
+    return run(sys.executable, "-m", "pip", "--python", programs / "python", *args)
+
+
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -37,8 +42,8 @@ def programs(tmp_path_factory, wheel):
     folder = tmp_path_factory.mktemp("stranger")
     pins = re.findall(r"(?m)^(\w[^\\\n]*)", (ROOT / "requirements/runtime.txt").read_text())
     (folder / "pins.txt").write_text("\n".join(pins))
-    run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/pip", "install", "--no-compile", "--constraint", folder / "pins.txt", wheel)
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    pip(folder / "bin", "install", "--no-compile", "--constraint", folder / "pins.txt", wheel)
     return folder / "bin"
 
 
@@ -55,17 +60,18 @@ def test_wheel_carries_every_file_of_the_package(wheel):
 
 
 def test_wheel_rehearses_with_no_ape_compiler_or_node(programs, tmp_path):
-    assert not re.search(r"(?im)^(eth.ape|vyper|web3)=", run(programs / "pip", "freeze"))
+    assert not re.search(r"(?im)^(eth.ape|vyper|web3)=", pip(programs, "freeze"))
     assert rehearses(programs, tmp_path)
 
 
-def test_wheel_has_what_every_command_imports(programs):
-    script = "from shiftora.cli import main as m\n" + (
-        "for table in (m.COMMANDS, *m.GAME_COMMANDS.values()):\n"
-        "    for where, _ in table.values():\n"
-        "        __import__('shiftora.cli.commands.' + where.split(':')[0])\n"
-        "print(__import__('shiftora').predict.__name__)"
-    )
+def test_wheel_has_what_every_module_imports(programs):
+    script = """if True:
+        import pkgutil, shiftora
+        print(shiftora.predict.__name__)
+        for module in pkgutil.walk_packages(shiftora.__path__, "shiftora."):
+            if not module.name.endswith(("__main__", "kafka", "rabbitmq")):  # those two are extras
+                __import__(module.name)
+    """
     assert run(programs / "python", "-I", "-c", script) == "predict\n"
 
 
@@ -115,7 +121,7 @@ def test_wheel_deploys_sends_to_and_verifies_a_project_of_its_users(programs, tm
 def test_install_from_a_git_url_rehearses(programs, tmp_path):
     if not (ROOT / ".git").exists():
         unavailable("this is not a git checkout")
-    run(programs / "pip", "install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
+    pip(programs, "install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
     assert rehearses(programs, tmp_path)
 
 
