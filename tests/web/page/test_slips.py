@@ -228,3 +228,10 @@ def test_scramble_choice_outlives_a_reload(offline_url, page):
     page.get_by_label("New scramble").select_option("22")
     page.reload()
     expect(page.get_by_label("New scramble")).to_have_value("22")
+
+
+def test_wrapped_paste_that_lost_a_cell_is_counted_whole(sudoku):
+    sudoku.press("New game")
+    sudoku.paste(f"{HARD[:50]}\n{HARD[51:]}")
+    sudoku.press("Start")
+    sudoku.hears("these wrapped lines have 80 together")
