@@ -21,7 +21,17 @@ import { isSameChain } from "./deployment.js";
 import { reviewWanted, showResult } from "./result.js";
 import { reviewSheet } from "./review-sheet.js";
 import { scanning } from "./scans.js";
-import { awaited, forget, keep, look, loose, nonceOf, standing, writesChanged } from "./writes.js";
+import {
+  awaited,
+  forget,
+  keep,
+  look,
+  loose,
+  nextTurn,
+  nonceOf,
+  standing,
+  writesChanged,
+} from "./writes.js";
 
 const LIFETIME_MS = 60_000;
 const EXPIRED = "The review has expired";
@@ -137,7 +147,7 @@ async function submit(attempt) {
 }
 
 async function sign(attempt, transaction) {
-  const write = { ...attempt.offer, flight: {} };
+  const write = { ...attempt.offer, turn: nextTurn(), flight: {} };
   attempt.write = write;
   keep(write);
   const waiting = wallet.source.development ? "Signing and sending…" : "Confirm in your wallet.";
@@ -170,10 +180,7 @@ walletChanged.on(() => {
     enter(current, "stopped", `${CHANGED}. Nothing was sent.`, "warn");
 });
 
-$("#review-submit").addEventListener("click", (event) => {
-  // The second half of a double click on the board may land here, on a review that nobody read.
-  if (event.detail < 2) submit(current);
-});
+$("#review-submit").addEventListener("click", () => submit(current));
 
 $("#review-switch").addEventListener("click", async () => {
   const attempt = current;

@@ -2,6 +2,7 @@
 //
 // A write is stored before the wallet is asked, so no reload can lose one that was sent:
 //   {intent, review, terms, last, deadline}  what was reviewed
+//   turn     its place in the order in which the wallet was asked
 //   flight   the server's trail to the transaction; it has no hash until one is known
 //   outcome  the last answer, less its record
 //   account  the wallet that was asked
@@ -15,7 +16,7 @@
 import { post, serverBack } from "../lib/api.js";
 import { signal } from "../lib/flow.js";
 import * as storage from "../lib/storage.js";
-import { chainReplaced, deployment, isSameChain } from "./deployment.js";
+import { chainReplaced, deployment, isSameChain, startingOver } from "./deployment.js";
 
 const FOLDER = `write.${deployment?.id}.`;
 const KEPT_WHEN_FINISHED = 5;
@@ -23,6 +24,7 @@ const TICK_MS = 400;
 const EAGER_MS = 3000;
 const PATIENT_MS = 12_000;
 const REORG_WATCH_MS = 60_000;
+const REJECT_IT = "If your wallet still shows a request from before, reject it.";
 
 const writes = new Map();
 const looks = new WeakMap(); // what is not stored: {at, count, busy, record, trouble}
@@ -32,9 +34,12 @@ export const verdictReached = signal();
 
 const keyOf = (write) => FOLDER + write.review.digest;
 
-/** Newest first. Deadlines cannot order them: each is up to a second early. */
+const turnOf = (write) => write?.turn ?? 0;
+
+/** Newest first. A clock orders only those stored with no turn: two reviews can share a second. */
 export const allWrites = () =>
-  [...writes.values()].sort((a, b) => b.review.expires_at - a.review.expires_at);
+  [...writes.values()].sort((a, b) => turnOf(b) - turnOf(a) || b.deadline - a.deadline);
+export const nextTurn = () => turnOf(allWrites()[0]) + 1;
 export const writesOf = (account) =>
   allWrites().filter((write) => write.account.toLowerCase() === account);
 export const isKept = (write) => writes.has(keyOf(write));
@@ -155,11 +160,20 @@ function clearOtherDeployments() {
   }
 }
 
+const isInTheWallet = (write) => standing(write) === "asked";
+
+/** A request that the wallet still shows can be sent to the new chain, so it is still followed. */
+function leaveWithTheOldChain(write) {
+  if (isInTheWallet(write)) keep(write, { aside: true });
+  else forget(write);
+}
+
 if (deployment) {
   clearOtherDeployments();
   storage.keysUnder(FOLDER).forEach(adopt);
   storage.watchUnder(FOLDER, adopt);
-  chainReplaced.on(() => allWrites().forEach(forget));
+  chainReplaced.on(() => allWrites().forEach(leaveWithTheOldChain));
+  startingOver.on(() => allWrites().some(isInTheWallet) && storage.leaveNote(REJECT_IT));
   serverBack.on(() =>
     allWrites()
       .filter((write) => lastLook(write).trouble)
