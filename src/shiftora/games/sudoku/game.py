@@ -26,7 +26,7 @@ class SudokuGame(Game[Sudoku]):
     name = "sudoku"
     contract = "Sudoku"
     intents = (Start, Place, Undo, Redo, Goto)
-    rules = {1: Sudoku}  # noqa: RUF012
+    rules = {1: Sudoku}
 
     def state_of(self, *fields: Any) -> Sudoku:
         round_, moves, board, _active = fields

@@ -17,7 +17,7 @@ class TilesGame(Game[Tiles]):
     name = "tiles"
     contract = "ShiftoraTiles"
     intents = (Reset, Slide)
-    rules = {1: Tiles}  # noqa: RUF012
+    rules = {1: Tiles}
 
     def state_of(self, *fields: Any) -> Tiles:
         round_, moves, board, _empty, _active = fields
