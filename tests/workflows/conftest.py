@@ -1,12 +1,9 @@
-import re
 from contextlib import closing
 
 import pytest
 
-from shiftora.builds import compiler
 from shiftora.rpc import node, snapshot
 from tests.support.network import Network
-from tests.support.programs import ROOT
 from tests.support.project import open_shop
 from tests.support.protocol import Steps
 from tests.support.shared_node import SharedNode
@@ -17,29 +14,6 @@ def _short_pauses(monkeypatch, tmp_path):
     monkeypatch.setattr(node, "PAUSES", (0.001,) * len(node.PAUSES))
     monkeypatch.setattr(snapshot, "CATCH_UP_PAUSES", (0.001,) * len(snapshot.CATCH_UP_PAUSES))
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _compile_each_fixture_once():
-    """The compiler takes a second to start. No test edits the contracts in tests/fixtures, and
-    one that imports no file depends on nothing but its name and its text."""
-    run, results = compiler._vyper, {}
-
-    def vyper(root, target, formats):
-        text = (root / target).read_bytes()
-        alone = target.startswith("contracts/") and not re.search(
-            rb"(?m)^(import|from (?!ethereum))", text
-        )
-        if not (alone or (root / target).is_relative_to(ROOT / "tests/fixtures")):
-            return run(root, target, formats)
-        key = (target, formats, text) if alone else (root, target, formats)
-        if key not in results:
-            results[key] = run(root, target, formats)
-        return results[key]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "_vyper", vyper)
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,12 @@
 """What a sender needs to know about a chain, with every read pinned to one block."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
+from shiftora import retries
 from shiftora.errors import Refused
 from shiftora.evidence.cost import FeeCap, RollupFees, require_fee
 from shiftora.evidence.creation import is_contract
@@ -113,13 +113,11 @@ def take(
 
     `reads` share the second, and `Snapshot.read` then has their answers.
     """
-    snapshot = _take(node, account, reads, chain_id, not_before)
-    for pause in CATCH_UP_PAUSES:
-        if snapshot.nonce >= least_nonce and not snapshot.unmined:
-            break
-        time.sleep(pause)
-        snapshot = _take(node, account, reads, chain_id, not_before)
-    return snapshot
+    return retries.poll(
+        lambda: _take(node, account, reads, chain_id, not_before),
+        lambda found: found.nonce < least_nonce or bool(found.unmined),
+        pauses=CATCH_UP_PAUSES,
+    )
 
 
 def _take(

@@ -57,7 +57,7 @@ def verify(
         raise BadInput("--against goes with a transaction's hash, not with a file")
     if markdown:
         if against or parsed[1:] or hashes:
-            raise BadInput("--markdown goes with one preview")
+            raise BadInput("--markdown goes with one preview or review")
         report = verifier.verify_into_markdown(Path(parsed[0]), markdown, markdown_of)
         context.exit(_tell(report, strict, as_json))
     if against:

@@ -6,7 +6,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.base import RequestResponseEndpoint
 from starlette.requests import ClientDisconnect
 
-from shiftora.asgi import Guard
+from shiftora.games.web.asgi import Guard
 from shiftora.games.web.problems import problem
 
 MAX_BODY_BYTES = 256 * 1024

@@ -8,8 +8,9 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from shiftora import asgi, loopback
+from shiftora import loopback
 from shiftora.games.practice import Practice, open_practice
+from shiftora.games.web import asgi
 from shiftora.games.web.guards import add_guards
 from shiftora.games.web.page import StrictHeaders, add_page
 from shiftora.games.web.problems import answer_with_problems

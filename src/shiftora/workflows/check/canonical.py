@@ -1,9 +1,6 @@
 """Whether the node's chain holds a record's block, as the record has it."""
 
-import time
-from collections.abc import Callable
-from typing import TypeVar
-
+from shiftora import retries
 from shiftora.evidence import inclusion
 from shiftora.evidence.checks import PASSED, Check, Finding, failed, not_checked
 from shiftora.evidence.facts import Header, TransactionStatus
@@ -13,22 +10,12 @@ from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.blocks import PrunedHistory
 
-T = TypeVar("T")
-
 
 def status_of(node: Node, record: Record, wait: Wait) -> TransactionStatus:
     def is_pending(status: TransactionStatus) -> bool:
         return status.finding is not None and status.finding.verdict == "pending"
 
-    return until_settled(lambda: _look(node, record, wait.confirmations), is_pending, wait)
-
-
-def until_settled(look: Callable[[], T], is_pending: Callable[[T], bool], wait: Wait) -> T:
-    """Look at least once, and until the answer is settled or the time is up."""
-    deadline = time.monotonic() + wait.timeout
-    while is_pending(found := look()) and (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(left, 0.5))
-    return found
+    return retries.poll(lambda: _look(node, record, wait.confirmations), is_pending, wait.timeout)
 
 
 def predates_the_chain(node: Node, record: Record) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from shiftora import retries
 from shiftora.errors import Refused
 from shiftora.evidence.checks import PASSED, Checks, Finding, Report, failed, merged
 from shiftora.evidence.creation import FACTORY
@@ -13,7 +14,6 @@ from shiftora.evidence.judge.entries import EntryFacts, judge_entry
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.canonical import until_settled
 from shiftora.workflows.check.origin import origin_of
 from shiftora.workflows.store.contracts import Contracts
 
@@ -89,7 +89,7 @@ def verify_manifest(node: Node, contracts: Contracts, wait: Wait) -> DeploymentR
         reason = f"it has {count} of {wait.confirmations} confirmations"
         return Finding("pending", reason) if count < wait.confirmations else None
 
-    pending = None if report.failure else until_settled(unconfirmed, bool, wait)
+    pending = None if report.failure else retries.poll(unconfirmed, bool, wait.timeout)
     return replace(report, finding=pending) if pending else report
 
 
