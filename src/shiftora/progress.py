@@ -1,11 +1,11 @@
-"""How far a long scan has got. It runs deep inside a command, and whoever waits for it listens."""
+"""How far a long scan or replay has got. It runs deep inside a command, and whoever waits for it listens."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[int, int], None]
-"""Told how much is done, and the most that there can be. It may raise, to end the work."""
+Listener = Callable[[int, int, str], None]
+"""Told how much is done, the most that there can be, and of what. It may raise, to end the work."""
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
@@ -19,6 +19,6 @@ def watching(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def report(done: int, total: int) -> None:
+def report(done: int, total: int, work: str = "Scanning blocks") -> None:
     if listener := _listener.get():
-        listener(done, total)
+        listener(done, total, work)

@@ -41,6 +41,8 @@ class Build:
     """Counts a packaged contract's builds from 1. A user's own build has 0."""
     form: Literal["blueprint", "proxy"] | None = None
     """For code that holds the compiled contract (ERC-5202), or forwards to it (ERC-1167)."""
+    layout: dict[str, Any] | None = None
+    """Of its storage, as its compiler gives it."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any], number: int = 0) -> Self:
@@ -58,6 +60,7 @@ class Build:
             "runtime_code": encode_hex(self.runtime_code),
             **({"immutables_size": self.immutables_size} if self.immutables_size else {}),
             **({"form": self.form} if self.form else {}),
+            **({} if self.layout is None else {"layout": self.layout}),
             "standard_input": self.standard_input,
         }
 

@@ -75,6 +75,7 @@ def compile_file(file: Path) -> Build:
         runtime_code=decode_hex(runtime_code),
         standard_input=portable(with_every_import(bundle, root)),
         immutables_size=_size(layout.get("code_layout", {})),
+        layout=layout,
     )
     packaged = registry.by_init_code_hash(build.init_code_hash)
     return packaged if packaged and packaged.name == build.name else build

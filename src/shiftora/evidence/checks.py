@@ -13,6 +13,7 @@ STATUSES: tuple[Status, ...] = ("failed", "not checked", "passed")
 
 MEANINGS = {
     "inclusion": "The transaction and its receipt hash to the block's header",
+    "effects": "It changed storage, paid ether and created code only as predicted",
     "rules": "The prediction follows from the build's rules",
     "canonical": "The node's chain holds this block, and agrees with all that the file says of it",
     "code": "The runtime code at the address is the build's",
@@ -33,7 +34,7 @@ class Finding(NamedTuple):
 class Check(NamedTuple):
     status: Status
     reason: str = ""
-    """Why it did not pass."""
+    """Why it did not pass, or on whose word it did."""
 
 
 Checks = dict[str, Check]
@@ -79,13 +80,18 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        statuses = {"matched": 0, "not checked": 0, "pending": 3}
+        statuses = {"matched": 0, "not checked": 3, "pending": 3}
         return 1 if self.failure else statuses.get(self.finding.verdict, 1)
 
     def complaint(self, strict: bool) -> str | None:
         """What makes the exit status 1, whatever the verdict."""
         unchecked = self.reasons("not checked")
-        if strict and unchecked and not self.exit_status:
+        if (
+            strict
+            and unchecked
+            and not self.failure
+            and self.finding.verdict in ("matched", "not checked")
+        ):
             return f"--strict needs every check, and these were not made: {', '.join(unchecked)}"
         return self.failure
 

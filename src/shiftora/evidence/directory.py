@@ -1,5 +1,6 @@
 """Putting calls and logs into words, by the names and the ABIs that are at hand."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self
@@ -7,14 +8,19 @@ from typing import Any, NamedTuple, Protocol, Self
 from eth_utils.hexadecimal import encode_hex
 
 from shiftora.builds.abi import Abi, AbiEvent, AbiFunction
+from shiftora.builds.layout import Layout
 from shiftora.builds.values import NO_NAMES, call_text
 from shiftora.evidence.cost import ether
-from shiftora.evidence.effects import WORD, Emitted, words_of
+from shiftora.evidence.effects import WORD, Emitted, NewContract, words_of
 from shiftora.evidence.facts import Log
 from shiftora.evidence.plan import Label, PlannedStep, Step
+from shiftora.evidence.variables import Variables
 from shiftora.text import plural
 
 NODES_WORD = "a simulation is the node's own word; no independent rules checked it"
+
+VARIED_ETHER = "ether"
+"""What `--vary` takes for an amount of ether that differs from block to block."""
 
 _SHOWN_BYTES = 68
 
@@ -76,6 +82,7 @@ class Directory:
     abi_at: Callable[[str], Abi | None] = lambda _: None
     narrators: Mapping[str, Narrator] = field(default_factory=dict)
     """By address. Every log of such a contract is a move."""
+    layout_at: Callable[[str], Layout | None] = lambda _: None
 
     def with_labels(self, labels: Mapping[str, Label]) -> Self:
         """A file's word serves only where nothing else is known."""
@@ -134,14 +141,33 @@ class Directory:
 
     def varied(self, steps: Iterable[PlannedStep]) -> list[str]:
         """What is not compared, as it cannot be predicted."""
-        found = (
-            self.field_names(emitted)[each.word] or f"word {each.word}"
-            for planned in steps
-            for emitted in planned.events or ()
-            for each in emitted.moving
-            if not each.follows
-        )
+        found = []
+        for planned in steps:
+            for emitted in planned.events or ():
+                words = (each.word for each in emitted.moving if not each.follows)
+                found += [self.field_names(emitted)[word] or f"word {word}" for word in words]
+            found += [
+                self.variables(write.address).name(write)
+                for write in planned.storage or ()
+                if write.varies
+            ]
+            found += [name for new in planned.creates for name in self.varied_arguments(new)]
+            found += [VARIED_ETHER for each in planned.payments or () if each.approximate]
         return list(dict.fromkeys(found))
+
+    def varied_arguments(self, new: NewContract) -> list[str]:
+        """As `Contract.argument`, where each of the constructor's takes one word."""
+        abi, count = self.abi_at(new.address), len(new.last_arguments) // WORD
+        names, types = (abi.constructor.names, abi.constructor.types) if abi else ([], [])
+        plain = count <= len(types) and not any(
+            re.search(r"[(\[]|^(string|bytes)$", it) for it in types
+        )
+        words = (each.word for each in new.arguments_moving if not each.follows)
+        found = (names[word - count] if plain else "arguments" for word in words)
+        return [f"{self.name(new.address)}.{name}" for name in dict.fromkeys(found)]
+
+    def variables(self, address: str) -> Variables:
+        return Variables(self.name(address), self.layout_at(address), self.names)
 
     def title(self, planned: PlannedStep) -> str:
         if narrator := self.narrator_of(planned):

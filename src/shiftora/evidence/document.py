@@ -40,6 +40,10 @@ def _bytes(value: object) -> object:
     return bytes.fromhex(value[2:]) if isinstance(value, str) and _HEX.fullmatch(value) else value
 
 
+def _uint(value: object) -> object:
+    return int(value, 16) if isinstance(value, str) and _HEX.fullmatch(value) else value
+
+
 Count = Annotated[int, pydantic.Field(ge=0, lt=2**64)]
 Wei = Annotated[
     int,
@@ -47,6 +51,13 @@ Wei = Annotated[
     pydantic.BeforeValidator(_wei),
     pydantic.PlainSerializer(str),
 ]
+Uint = Annotated[
+    int,
+    pydantic.Field(ge=0, lt=2**256),
+    pydantic.BeforeValidator(_uint),
+    pydantic.PlainSerializer(hex),
+]
+"""A word as a number, which a file holds as hex."""
 Data = Annotated[bytes, pydantic.BeforeValidator(_bytes), pydantic.PlainSerializer(encode_hex)]
 """Bytes, which a file holds as hex."""
 Word = Annotated[Data, pydantic.Field(min_length=32, max_length=32)]

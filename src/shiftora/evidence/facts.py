@@ -7,15 +7,18 @@ proofs are made from also keeps its JSON-RPC object, as `raw`.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.builds.abi import RawLog
 from shiftora.builds.build import Build
-from shiftora.evidence.checks import Check, Checks, Finding
+from shiftora.evidence.checks import PASSED, Check, Checks, Finding
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.manifest import Deployed
+
+if TYPE_CHECKING:
+    from shiftora.evidence.effects import Effects
 
 Json = dict[str, Any]
 
@@ -232,6 +235,10 @@ class Facts:
     known: Mapping[str, KnownContract] = field(default_factory=dict)
     """The contracts that the plan calls or creates."""
     contracts: Mapping[str, ContractOnChain] = field(default_factory=dict)
+    observed: "Effects | None" = None
+    """What a trace or a replay shows of the plan's steps."""
+    observation: Check = PASSED
+    """Whether that can be believed; or why there is none."""
     by_rules: Checks = field(default_factory=dict)
     """The checks `rules` and `before`, which only a contract's rules can make."""
     refusal: str | None = None

@@ -1,12 +1,11 @@
 """The manifest: the contracts that releases have put on one chain."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Self
-
-import pydantic
+from typing import Self
 
 from shiftora.errors import BadInput
 from shiftora.evidence.document import Address, Count, Document, Hash, Hex, Part
+from shiftora.evidence.release_log import ReleaseLog
 
 _SHARED = ("deployer", "preview_digest")
 
@@ -30,25 +29,6 @@ class Deployed(Part):
     deployer: Address | None = None
     preview_digest: Hash | None = None
     """These two stand here only where the contracts differ in them. See `Manifest.contract`."""
-
-
-class ViewAnswer(Part):
-    """What a view with no arguments answers, in the form of an event's field."""
-
-    contract: str
-    view: str
-    answer: Any
-
-
-class ReleaseLog(Part):
-    """How far a release has got. One with a salt needs none, as its contracts show that."""
-
-    preview_digest: Hash
-    steps: Count
-    transactions: list[Hash] = pydantic.Field(min_length=1)
-    """One for each step that is made. A Safe's batch stands once for each of its steps."""
-    views: list[ViewAnswer] = []
-    """As the finished release left the contracts that it touched."""
 
 
 class Manifest(Document):

@@ -4,7 +4,7 @@ A review is a plan of one step that expires, and a preview is a plan that does n
 a record hold the part of a plan that one transaction makes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pydantic
@@ -15,7 +15,7 @@ from shiftora.evidence import cost
 from shiftora.evidence.cost import FeeCap, RollupFees
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
 from shiftora.evidence.document import Address, Count, Data, Document, Hash, Hex, Part, Wei
-from shiftora.evidence.effects import Effects
+from shiftora.evidence.effects import Effects, ether_changes
 from shiftora.evidence.manifest import Deployed
 
 LIFETIME = 60
@@ -118,8 +118,9 @@ class PlannedStep(Effects, _StoredStep):
 
     @property
     def addresses(self) -> list[str]:
-        """Those that it calls, creates or makes log."""
-        others = (each.address for each in (*self.creates, *(self.events or ())))
+        """Those that it calls, creates, makes log or writes to."""
+        touched = *self.creates, *(self.events or ()), *(self.storage or ())
+        others = (each.address for each in touched)
         return list(dict.fromkeys(filter(None, (self.contract, *others))))
 
     @property
@@ -134,8 +135,8 @@ class PlannedStep(Effects, _StoredStep):
 
     @property
     def predicted_by(self) -> Literal["rules", "simulation", "build"]:
-        """A creation that logs nothing needs no simulation's word: its code is its build's."""
-        by_build = self.is_creation and not self.events
+        """A creation that does nothing else needs no simulation's word: its code is its build's."""
+        by_build = self.is_creation and not (self.events or self.storage or self.payments)
         return "rules" if self.move else "build" if by_build else "simulation"
 
 
@@ -147,6 +148,13 @@ class Label(Part):
 
     name: str | None = None
     abi: Annotated[list[dict[str, Any]], pydantic.AfterValidator(require_well_formed)] = []
+
+
+class Token(Part):
+    """How a token says that its amounts are to be shown."""
+
+    symbol: str
+    decimals: Annotated[int, pydantic.Field(ge=0, lt=256)]
 
 
 class Creation(Part):
@@ -188,6 +196,12 @@ class Change(Part):
     """Whether it depends on the block, and so is not compared."""
 
 
+def outflows_of(steps: Sequence[PlannedStep], existing: Mapping[str, Deployed]) -> dict[str, int]:
+    changes = ether_changes(each for step in steps for each in step.payments or ())
+    lost = {name: -changes.get(deployed.address, 0) for name, deployed in existing.items()}
+    return {name: wei for name, wei in lost.items() if wei > 0}
+
+
 class Plan(Document):
     SEALED = True
 
@@ -207,6 +221,7 @@ class Plan(Document):
     """In a journal or a record: the preview that these steps are a part of."""
     steps: list[PlannedStep] = []
     labels: dict[Address, Label] = {}
+    tokens: dict[Address, Token] = {}
 
     # Only a whole preview fills in the rest.
 
@@ -225,6 +240,8 @@ class Plan(Document):
     """The ether that leaves the existing contracts, by name."""
     unused_addresses: list[Address] = []
     """Those that the steps name, and that have no code, no ether and no transaction."""
+    script_cautions: list[str] = []
+    """Where its script saw something that is not true of the chain."""
     balance: Wei | None = None
 
     @pydantic.computed_field  # type: ignore[prop-decorator]
@@ -283,6 +300,17 @@ class Plan(Document):
         return [step for step in self.steps if step.approved]
 
     @property
+    def effects(self) -> Effects:
+        """Of all its steps, as far as each was predicted."""
+        return Effects(
+            events=[each for step in self.steps for each in step.events or ()],
+            creates=[each for step in self.steps for each in step.creates],
+            traced=True,
+            storage=[each for step in self.steps for each in step.storage or ()],
+            payments=[each for step in self.steps for each in step.payments or ()],
+        )
+
+    @property
     def only_moves(self) -> bool:
         """Whether it speaks only of some accounts' states, and not of the whole transaction."""
         return all(step.move for step in self.steps)
@@ -301,6 +329,7 @@ class Plan(Document):
             preview_digest=preview_digest,
             steps=steps,
             labels={at: label for at, label in self.labels.items() if at in addresses},
+            tokens={at: token for at, token in self.tokens.items() if at in addresses},
         )
 
     def made_by(self, sender: str) -> Self:
@@ -327,7 +356,10 @@ class Plan(Document):
             for step in plan.steps
             for account in [plan.account_of(step)]
         ]
+        tokens = {address: token for plan in plans for address, token in plan.tokens.items()}
         blocks = (plan.block for plan in plans if plan.block is not None)
         expiries = (plan.expires_at for plan in plans if plan.expires_at is not None)
         strictest = {"block": max(blocks, default=None), "expires_at": min(expiries, default=None)}
-        return first.model_copy(update={"steps": steps, "labels": labels, **strictest})
+        return first.model_copy(
+            update={"steps": steps, "labels": labels, "tokens": tokens, **strictest}
+        )

@@ -7,6 +7,7 @@ from shiftora.errors import Refused
 from shiftora.evidence import encoding, inclusion
 from shiftora.evidence.checks import PASSED, Check, Verdict, failed, not_checked
 from shiftora.evidence.document import Document, Hash, Hex
+from shiftora.evidence.effects import Effects
 from shiftora.evidence.encoding import ADDRESS, HASH, QUANTITY, Fields
 from shiftora.evidence.facts import Header, Mined, Receipt, Transaction
 from shiftora.evidence.plan import Plan
@@ -41,6 +42,8 @@ class Record(Document):
     transaction: dict[str, Any]
     receipt: dict[str, Any]
     header: dict[str, Any]
+    observed: Effects | None = None
+    """What a trace showed. No proof covers it, so without a node it is the record's word."""
     proofs: dict[str, list[Hex]] | None
     """Absent where the chain's formats are unknown, so that inclusion is not proven."""
 
@@ -52,6 +55,7 @@ class Record(Document):
         mined: Mined,
         replaces: str | None,
         proofs: dict[str, list[str]] | None,
+        observed: Effects | None = None,
     ) -> Self:
         return cls(
             verdict=verdict,
@@ -61,6 +65,7 @@ class Record(Document):
             receipt=inclusion.receipt_of(mined.receipt.raw),
             header=inclusion.header_of(mined.header.raw),
             proofs=proofs,
+            observed=observed,
         )
 
     @cached_property

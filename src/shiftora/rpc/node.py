@@ -25,7 +25,7 @@ _LIMIT_EXCEEDED = -32005  # EIP-1474
 _PRUNED_HISTORY = 4444  # EIP-4444
 _READ = re.compile(
     r"eth_(get\w+|call|estimateGas|chainId|blockNumber|gasPrice|maxPriorityFeePerGas|feeHistory)"
-    r"|eth_simulateV1|linea_estimateGas"
+    r"|eth_simulateV1|linea_estimateGas|debug_traceTransaction"
     r"|web3_clientVersion"
 )
 _PASSING = re.compile(

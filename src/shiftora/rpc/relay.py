@@ -37,9 +37,25 @@ class Relay:
             "code": "0x",
         }
 
-    def code(self, address: str) -> bytes:
+    def account(self, address: str) -> tuple[int, int, bytes]:
+        """Its nonce, its balance and its code."""
         with self._turn:
-            return bytes.fromhex(self._account(address, hex(self.block))["code"][2:])
+            fields = self._account(address, hex(self.block))
+        return (
+            quantity(fields["nonce"]),
+            quantity(fields["balance"]),
+            bytes.fromhex(fields["code"][2:]),
+        )
+
+    def code(self, address: str) -> bytes:
+        return self.account(address)[2]
+
+    def storage(self, address: str, slot: int) -> int:
+        with self._turn:
+            return quantity(self._result("eth_getStorageAt", [address, hex(slot), hex(self.block)]))
+
+    def block_hash(self, number: int) -> bytes:
+        return bytes.fromhex(self._node.ask(calls.block_hash(number))[2:])
 
     def require_no_fault(self) -> None:
         """A fork may hide a read that failed, or word it as a revert."""

@@ -1,13 +1,12 @@
 """Every form of `preview`: choosing the node and the sender, predicting, and saving the result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.plan import Step
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.node import Node
@@ -15,8 +14,11 @@ from shiftora.workflows.connect import is_development, local_node
 from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file
 from shiftora.workflows.predict.named import preview_named, recipes_for
+from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.predict.prediction import Choices, predict
 from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.recheck import require_same_release
+from shiftora.workflows.predict.recording import Recording
 from shiftora.workflows.predict.script import steps_from_script
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import builds_beside, keep_build
@@ -39,6 +41,8 @@ class PreviewJob:
     """What a script or a file adds to."""
     out: Path | None
     choices: Choices
+    against: Path | None = None
+    """A preview that the steps have to give again. Nothing is then written."""
 
     def of_contracts(
         self, contracts: Sequence[str], arguments: Mapping[str, Sequence[Any]], salt: str | None
@@ -46,11 +50,13 @@ class PreviewJob:
         recipes, node = recipes_for(contracts, arguments, salt, self.choices.warn), self._node()
         return self._saved(preview_named(node, self._sender(node), recipes, self._choices()), node)
 
-    def of_script(self, command: str, timeout: float) -> SavedPreview:
+    def of_script(
+        self, command: str, timeout: float, passed_on: Collection[str] = ()
+    ) -> SavedPreview:
         node = self._node()
         sender = self._sender(node)
         return self._of_steps(
-            node, sender, lambda: steps_from_script(node, sender, command, timeout)
+            node, sender, lambda: steps_from_script(node, sender, command, timeout, passed_on)
         )
 
     def of_file(self, path: Path) -> SavedPreview:
@@ -65,18 +71,17 @@ class PreviewJob:
                 f"{path} starts at nonce {listed.nonce}, but the sender's is {nonce}, so its "
                 "contracts would not be where its later steps expect them; make the file again"
             )
-        return self._of_steps(node, sender, lambda: listed.steps)
+        job = replace(self, choices=replace(self.choices, labels=listed.labels))
+        return job._of_steps(node, sender, lambda: Recording(listed.steps))
 
-    def _of_steps(
-        self, node: Node, sender: str, find_steps: Callable[[], Sequence[Step]]
-    ) -> SavedPreview:
-        """Only the steps are taken from `find_steps`. They are simulated afresh, in order."""
+    def _of_steps(self, node: Node, sender: str, record: Callable[[], Recording]) -> SavedPreview:
+        """Only the steps are taken from `record`. They are simulated afresh, in order."""
         choices = replace(self._choices(), contracts=Contracts.load(self.manifest))
         chain_id = choices.contracts.manifest.chain_id if choices.contracts.manifest else None
         take = partial(snapshots.take, node.reader(), sender, chain_id=chain_id)
         earlier = take(lambda _: [])
         earlier.fee_cap([], choices.fees, lambda _: None)  # a mistyped fee need not wait
-        steps = find_steps()
+        recording = record()
         snapshot = take(partial(preflight.reads, []))
         if snapshot.unmined or snapshot.nonce != earlier.nonce:
             raise Refused(
@@ -84,7 +89,15 @@ class PreviewJob:
                 "new contracts are not settled; preview again once it is mined. If the script "
                 "sent it, with a node and a key of its own, it is a real transaction"
             )
-        return self._saved(predict(snapshot, steps, choices), node)
+        if self._previewed and self.against:
+            require_same_release(self._previewed, recording.steps, snapshot)
+            return SavedPreview(self._previewed, self.against, node.host)
+        choices = replace(choices, recording=recording)
+        return self._saved(predict(snapshot, recording.steps, choices), node)
+
+    @cached_property
+    def _previewed(self) -> Proposal | None:
+        return open_file(self.against, "preview") if self.against else None
 
     def _choices(self) -> Choices:
         if self.out:
@@ -99,6 +112,8 @@ class PreviewJob:
         return ephemeral()
 
     def _sender(self, node: Node) -> str:
+        if self._previewed:
+            return self.sender or self._previewed.plan.sender
         if self.sender is None and not is_development(node):
             raise BadInput("pass --sender ADDRESS: the account that would deploy")
         return self.sender or parse_address("dev0")

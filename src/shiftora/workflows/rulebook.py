@@ -5,7 +5,7 @@ gives the answers where nobody has any, and the games subclass it.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -103,4 +103,4 @@ def directory_of(
     """The words for a plan: from the rules, the manifest's builds, and last the file's own."""
     moves = [step for step in plan.steps if step.move]
     narrators = {**(rulebook().narrators(moves) if moves else {}), **(narrators or {})}
-    return Directory(contracts.names, contracts.abi_at, narrators).with_labels(plan.labels)
+    return replace(contracts.directory, narrators=narrators).with_labels(plan.labels)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,27 @@ def _arguments(_ctx: click.Context, _param: click.Parameter, text: str) -> dict[
     metavar="SECONDS",
     help="How long the script may run.",
 )
+@click.option(
+    "--env",
+    "passed_on",
+    multiple=True,
+    metavar="NAME",
+    help="A variable that the script gets although it is named like a secret. It may be repeated.",
+)
+@click.option(
+    "--against",
+    type=options.PATH,
+    metavar="PREVIEW",
+    help="Write nothing, and fail unless the steps and their effects are still this preview's.",
+)
+@click.option(
+    "--artifacts",
+    multiple=True,
+    type=options.PATH,
+    metavar="PATH",
+    help="Compiled contracts that are not in their tool's usual place. It may be repeated.",
+)
+@click.option("--strict", is_flag=True, help="Fail if the preview has any caution.")
 @options.rpc_option
 @options.deployment_option
 @options.sender_option("Who would deploy. [default on a development chain: dev0]")
@@ -90,6 +112,10 @@ def preview(
     command: str | None,
     listed: Path | None,
     timeout: int,
+    passed_on: tuple[str, ...],
+    against: Path | None,
+    artifacts: tuple[Path, ...],
+    strict: bool,
     rpc: str | None,
     manifest: Path | None,
     sender: str | None,
@@ -113,23 +139,39 @@ def preview(
         raise BadInput(
             "pass only one of --run, --transactions, and contracts with --args or --salt"
         )
+    if against and (path or markdown or (command is None and listed is None)):
+        raise BadInput("--against goes with --run or --transactions, and writes no file")
     if markdown:
         reserve_markdown(markdown)
     warnings: list[str] = []
     job = previewing.PreviewJob(
-        rpc, sender, manifest, path, Choices(fees, warnings.append, vary=vary)
+        rpc,
+        sender,
+        manifest,
+        path,
+        Choices(fees, warnings.append, vary=vary, artifacts=artifacts),
+        against,
     )
     if command is not None:
-        made = job.of_script(command, timeout)
+        made = job.of_script(command, timeout, passed_on)
     else:
         made = job.of_file(listed) if listed else job.of_contracts(contracts, arguments, salt)
     release, saved = made.release, made.path
     if markdown:
         save_markdown(markdown_of(release), markdown)
+    cautions = cautions_of(release)
     if as_json:
-        print_json(release.plan.as_json())
-    else:
+        print_json(release.plan.as_json() | release.summary | {"cautions": cautions})
+    elif not against:
         show_plan(out, release, made.host)
-    for warning in warnings + (cautions_of(release) if as_json else []):
+    for warning in warnings + (cautions if as_json or against else []):
         say(f"Warning: {warning}")
-    say(f"Saved {saved}. To deploy it: shiftora deploy {saved} --authorize DIGEST")
+    if against:
+        say(f"The steps and their effects are still those of {saved}, {release.digest}")
+    else:
+        deploy = ["shiftora", "deploy", str(saved)]
+        deploy += ["--deployment", str(manifest)] if release.plan.existing else []
+        say(f"Saved {saved}. To deploy it: {shlex.join(deploy)} --authorize DIGEST")
+    if strict and cautions:
+        say(f"error: --strict allows no caution, and the preview has {len(cautions)}")
+        click.get_current_context().exit(1)

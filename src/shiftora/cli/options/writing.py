@@ -131,7 +131,12 @@ class WriteFlags:
             documents.save_markdown(markdown_of(reviewed), self.markdown)
         if self.dialogue.as_json:
             stored = {"review": reviewed.plan.as_json()}
-            print_json(UNSENT | stored | {"predicted_by": reviewed.plan.steps[0].predicted_by})
+            print_json(
+                UNSENT
+                | stored
+                | reviewed.summary
+                | {"predicted_by": reviewed.plan.steps[0].predicted_by}
+            )
         else:
             show_plan(out, reviewed, self.deployment.node.host)
         say(f"Nothing was sent. To send it: shiftora submit {path}")

@@ -66,13 +66,13 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
 
 @contextmanager
 def scan_progress() -> Iterator[None]:
-    """A bar for each scan of logs that takes more than one query, gone before anything is asked."""
+    """A bar for each long scan or replay, gone before anything is asked."""
     update = None
 
-    def show(done: int, total: int) -> None:
+    def show(done: int, total: int, work: str) -> None:
         nonlocal update
         if done < total:
-            update = update or bar.enter_context(progress("Scanning blocks"))
+            update = update or bar.enter_context(progress(work))
             update(done, total)
         else:
             update = None

@@ -11,7 +11,6 @@ from eth.db.trie import make_trie_root_and_nodes
 from eth.vm.execution_context import ExecutionContext
 from eth.vm.forks.london.headers import calculate_expected_base_fee_per_gas
 from eth.vm.forks.prague.blocks import PragueBlockHeader
-from eth.vm.forks.prague.state import PragueState
 from eth.vm.forks.prague.transactions import PragueTransactionBuilder
 from eth_keys.exceptions import BadSignature
 from eth_typing import Address, BlockNumber
@@ -20,6 +19,7 @@ from eth_utils.exceptions import ValidationError
 from shiftora.devnode.accounts import CHAIN_ID, DEVELOPMENT_ACCOUNTS, FUNDS
 from shiftora.devnode.embedded import execution
 from shiftora.devnode.embedded.faults import InvalidParams, NotAllowed, RpcError
+from shiftora.devnode.embedded.tracing import Traces, WatchedState
 
 GAS_LIMIT = 30_000_000
 _FIRST_BASE_FEE = 10**9
@@ -37,6 +37,7 @@ class Executed:
     failure: RpcError | None
     gas_price: int
     created: Address | None
+    traces: Traces
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Blockchain:
             state_root=parent.state_root,
         )
 
-    def state(self, header: BlockHeaderAPI) -> StateAPI:
+    def state(self, header: BlockHeaderAPI) -> WatchedState:
         """A scratch copy of the state at a header. Nothing is kept unless it is persisted."""
         ancestors = reversed(range(header.block_number))
         context = ExecutionContext(
@@ -99,7 +100,7 @@ class Blockchain:
             base_fee_per_gas=header.base_fee_per_gas,
             excess_blob_gas=0,
         )
-        return PragueState(self._db, context, header.state_root)
+        return WatchedState(self._db, context, header.state_root)
 
     def mine(self, raw: bytes) -> Executed:
         """Put a signed transaction in a block of its own, or refuse it and change nothing."""
@@ -140,7 +141,7 @@ class Blockchain:
 
 def _execute(
     header: BlockHeaderAPI,
-    state: StateAPI,
+    state: WatchedState,
     transaction: SignedTransactionAPI,
     message: execution.EvmCall,
 ) -> Executed:
@@ -161,6 +162,7 @@ def _execute(
         failure=execution.failure(computation),
         gas_price=state.get_gas_price(transaction),
         created=None if message.to else computation.msg.storage_address,
+        traces=state.traces_of(computation, gas_used),
     )
 
 

@@ -73,6 +73,24 @@ class Methods:
         mined = (mined for block in self._range(given) for mined in block.mined)
         return [log for each in mined for log in views.logs(each) if wanted.matches(log)]
 
+    def debug_traceTransaction(self, transaction_hash: object, options: object) -> Json:
+        """Calls, and storage. It has no logs, balances or instructions."""
+        mined = self._blockchain.transactions.get(params.hash32(transaction_hash, "the hash"))
+        given = params.fields(options, "the options")
+        if mined is None:
+            raise NotAllowed("transaction not found")
+        if given.get("tracer") not in ("callTracer", "prestateTracer"):
+            raise InvalidParams("this chain has only the callTracer and the prestateTracer")
+        calls, changes, reads = mined.traces
+        config = params.fields(given.get("tracerConfig", {}), "tracerConfig")
+        return (
+            calls
+            if given["tracer"] == "callTracer"
+            else changes
+            if config.get("diffMode")
+            else reads
+        )
+
     # State
 
     def eth_getBalance(self, address: object, block: object = None) -> str:

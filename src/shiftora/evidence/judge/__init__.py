@@ -7,16 +7,21 @@ say whether the plan, and the chain that the facts come from, deserve to be beli
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shiftora.evidence.checks import Checks, Finding, Report, Verdict, gravest, not_checked
+from shiftora.evidence.checks import Check, Checks, Finding, Report, Verdict, gravest, not_checked
+from shiftora.evidence.compare import began_elsewhere
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.facts import Facts
+from shiftora.evidence.effects import BlockTime, Effects
+from shiftora.evidence.facts import Facts, Mined
 from shiftora.evidence.judge import contracts, names
 from shiftora.evidence.judge.execution import delegates_of
 from shiftora.evidence.judge.moves import JudgedWrite, each_move
 from shiftora.evidence.judge.receipt import REVERTED, finding_on, reviewed_later
+from shiftora.evidence.judge.state import check_effects
 from shiftora.evidence.plan import Plan
 
 _UNPREDICTED = not_checked("nothing predicted this transaction; --against takes its review")
+_VERDICTS: dict[str, Verdict] = {"failed": "diverged", "not checked": "not checked"}
+"""For a transaction whose receipt is as predicted, by the status of its `effects`."""
 
 
 @dataclass(frozen=True)
@@ -26,17 +31,53 @@ class Judgement(Report):
 
 def judge(plan: Plan, facts: Facts, directory: Directory) -> Judgement:
     finding = finding_on(plan, facts.mined, facts.took_nonce, directory, facts.refusal)
+    effects = _effects(plan, facts, directory) if finding.verdict == "matched" else None
+    checks = _checks(plan, facts, directory, finding, effects)
+    finding = _after_effects(finding, effects, plan, facts, directory)
     writes = _writes(plan, facts, directory, finding.verdict)
-    checks = _checks(plan, facts, directory, finding)
     origin = checks.get("origin")
     if finding.verdict == "diverged" and origin and origin.status == "failed":
         finding = Finding("diverged", f"{origin.reason}; {finding.reason}")  # the cause comes first
     judgement = Judgement(_with_context(finding, facts), writes).checked(checks)
     verdict = judgement.finding.verdict
-    if judgement.failure or verdict in ("pending", "reorged"):
+    if judgement.failure or verdict in ("pending", "reorged", "not checked"):
         # No write is shown as matched on evidence that is itself in doubt.
         writes = [w._replace(verdict=verdict) if w.verdict == "matched" else w for w in writes]
     return Judgement(judgement.finding, writes, checks=checks)
+
+
+def verdict_alone(plan: Plan, mined: Mined, took_nonce: bool, observed: Effects | None) -> Verdict:
+    """What a record's own evidence gives, which is all that an offline reader has."""
+    verdict = finding_on(plan, mined, took_nonce, Directory()).verdict
+    effects = check_effects(plan, mined, observed, Directory()) if verdict == "matched" else None
+    return _VERDICTS.get(effects.status, verdict) if effects else verdict
+
+
+def _effects(plan: Plan, facts: Facts, directory: Directory) -> Check | None:
+    check = check_effects(plan, facts.mined, facts.observed, directory, facts.observation.reason)
+    return check and gravest([facts.observation if facts.observed else check, check])
+
+
+def _after_effects(
+    finding: Finding, effects: Check | None, plan: Plan, facts: Facts, directory: Directory
+) -> Finding:
+    if effects is None:
+        return finding
+    if effects.status == "failed":
+        return Finding("diverged", effects.reason)
+    if effects.status == "not checked" or facts.observed is None:
+        unseen = "but what it did to storage and ether was not seen"
+        return Finding("not checked", f"{finding.reason}, {unseen}: {effects.reason}")
+    when = BlockTime(facts.mined.header.timestamp, facts.mined.header.number)
+    expected = Effects.together([step for step in plan.steps if step.storage is not None])
+    seen = facts.observed.model_copy(
+        update={"events": Effects.logging(facts.mined.receipt.logs).events}
+    )
+    reason = f"{finding.reason}; storage and ether are as predicted"
+    elsewhere = began_elsewhere(expected, seen, when)
+    if moved := [directory.variables(write.address).name(write) for write in elsewhere]:
+        reason += f", though {', '.join(moved)} began elsewhere, and moved by the predicted amount"
+    return Finding("matched", reason + f" ({effects.reason})" * bool(effects.reason))
 
 
 def _writes(plan: Plan, facts: Facts, directory: Directory, verdict: Verdict) -> list[JudgedWrite]:
@@ -65,11 +106,14 @@ def _with_context(finding: Finding, facts: Facts) -> Finding:
     return finding
 
 
-def _checks(plan: Plan, facts: Facts, directory: Directory, finding: Finding) -> Checks:
+def _checks(
+    plan: Plan, facts: Facts, directory: Directory, finding: Finding, effects: Check | None
+) -> Checks:
     delegates = [contracts.multi_send(each, facts) for each in delegates_of(plan, facts.mined)]
     happened = finding.verdict in ("matched", "diverged")
     found = {  # in the order in which they are shown; None is a check that does not apply
         "inclusion": facts.inclusion,
+        "effects": effects,
         "rules": None,
         "deployment": None,
         "canonical": facts.status.canonical,

@@ -12,7 +12,6 @@ from shiftora.builds.abi import Abi
 from shiftora.builds.registry import packaged
 from shiftora.evidence.checks import PASSED, Check, failed, gravest, not_checked
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.document import hash_of
 from shiftora.evidence.effects import NewContract
 from shiftora.evidence.facts import Facts, KnownContract, Listing
 from shiftora.evidence.judge.contracts import unknown_build
@@ -119,9 +118,8 @@ def _new_contract(new: NewContract, planned: PlannedStep, listed: KnownContract 
     if listed.entry.build_hash and not listed.builds:
         return not_checked(unknown_build(listed.name, listed.runtime_hash))
     arguments = decode_hex(listed.entry.encoded_arguments)
-    hashes = {hash_of(build.init_code + arguments) for build in listed.builds}
     sent = planned.step.init_code if new.address == planned.contract else None
-    stated = filter(None, (new.init_code_hash, sent and hash_of(sent)))
-    if hashes and not hashes.issuperset(stated):
+    init_codes = [build.init_code + arguments for build in listed.builds]
+    if init_codes and not any(sent in (None, it) and new.may_come_from(it) for it in init_codes):
         return failed(f"{listed.name} was not created by the init code that the manifest names")
     return PASSED

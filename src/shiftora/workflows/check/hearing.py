@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 from shiftora.errors import ShiftoraError
+from shiftora.evidence.checks import PASSED, failed, not_checked
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.facts import ContractOnChain, Facts, KnownContract, Mined
 from shiftora.evidence.judge import judge
 from shiftora.evidence.judge.contracts import shows_its_creations
 from shiftora.evidence.judge.execution import delegates_of
+from shiftora.evidence.judge.state import needs_observing
 from shiftora.evidence.plan import Plan
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node, NodeError
+from shiftora.workflows.check.observation import NotObserved, observed_effects
 from shiftora.workflows.check.origin import origin_of
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.rulebook import Case, directory_of, rulebook
@@ -33,6 +36,8 @@ def hear(case: Case, facts: Facts) -> Outcome:
     if node := case.node:
         cause = ruling.cause or (None if mined.receipt.succeeded else _run_again(node, mined))
         facts = replace(facts, contracts=_on_chain(node, case, plan, facts), cause=cause)
+        if mined.receipt.succeeded and (needs_observing(plan) or not plan.steps):
+            facts = _with_observation(node, plan, facts)
     judgement = judge(plan, facts, directory)
     diverged = judgement.finding.verdict == "diverged" and not judgement.failure
     trusted = "code" in judgement.reasons("passed")
@@ -47,8 +52,20 @@ def hear(case: Case, facts: Facts) -> Outcome:
         judgement.writes,
         facts.status.confirmations,
         ruling.board_changed,
+        observed=facts.observed,
         checks=judgement.checks,
     )
+
+
+def _with_observation(node: Node, plan: Plan, facts: Facts) -> Facts:
+    """A record's own observation stands only while the node cannot show the transaction."""
+    try:
+        observed = observed_effects(node, plan, facts.mined)
+    except NotObserved as why:
+        return facts if facts.observed else replace(facts, observation=not_checked(why))
+    belied = failed("the record's observation is not what the chain shows")
+    check = PASSED if facts.observed in (None, observed) else belied
+    return replace(facts, observed=observed, observation=check)
 
 
 def _known(plan: Plan, contracts: Contracts, directory: Directory) -> dict[str, KnownContract]:

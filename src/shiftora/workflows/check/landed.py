@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from shiftora.errors import ShiftoraError
 from shiftora.evidence.checks import PASSED, Finding
-from shiftora.evidence.directory import Directory
 from shiftora.evidence.facts import Facts, TransactionStatus
-from shiftora.evidence.judge.receipt import finding_on
+from shiftora.evidence.judge import verdict_alone
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.record import UNPROVEN, Record
 from shiftora.rpc import snapshot
@@ -50,9 +49,10 @@ def outcome_of(
         Case(plan, mined, contracts, node, head, rechecked=rechecked, complete=True),
         Facts(mined, PASSED if proofs else UNPROVEN, status, took_nonce=bool(replaces)),
     )
-    # A record states what its own evidence gives, which is all that an offline reader has.
-    alone = finding_on(outcome.plan, mined, bool(replaces), Directory()).verdict
+    alone = verdict_alone(outcome.plan, mined, bool(replaces), outcome.observed)
     refused = any(step.move and not step.move.after for step in outcome.plan.steps)
     if refused or alone != outcome.finding.verdict:
         return outcome
-    return replace(outcome, record=Record.of(alone, outcome.plan, mined, replaces, proofs))
+    return replace(
+        outcome, record=Record.of(alone, outcome.plan, mined, replaces, proofs, outcome.observed)
+    )

@@ -1,7 +1,7 @@
 """Verifying a deployment: its manifest, or the transaction that made it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from shiftora import retries
@@ -26,6 +26,8 @@ class DeploymentReport(Report):
     """Each one's address and checks, by name."""
     transaction_hash: str | None = None
     cautions: Sequence[str] = ()
+    summary: Mapping[str, Any] = field(default_factory=lambda: {"storage": [], "balances": []})
+    """Of a plan's steps."""
 
     @classmethod
     def of(
@@ -56,6 +58,7 @@ class DeploymentReport(Report):
             "faults": {name: report.failure for name, report in reports.items()},
             "cautions": list(self.cautions),
             "writes": [],
+            **self.summary,
         }
 
 

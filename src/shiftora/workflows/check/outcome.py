@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,13 +10,14 @@ from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.chain_logs import chains_own
 from shiftora.evidence.checks import PASSED, Report
 from shiftora.evidence.directory import NODES_WORD, Directory, Event
-from shiftora.evidence.effects import BlockTime
-from shiftora.evidence.facts import Log, Mined
+from shiftora.evidence.effects import BlockTime, Effects, Emitted, words_of
+from shiftora.evidence.facts import Log, Mined, account_topic
 from shiftora.evidence.judge.differences import Alteration, alterations
 from shiftora.evidence.judge.execution import calls_inside, execution_of
 from shiftora.evidence.judge.moves import JudgedWrite
 from shiftora.evidence.plan import Plan, PlannedStep, Step
 from shiftora.evidence.record import Record
+from shiftora.evidence.summary import summary_json
 from shiftora.workflows.store import documents
 
 ReadLog = tuple[Log, Event]
@@ -32,6 +34,7 @@ class Outcome(Report):
     """None when the block is not known to be canonical."""
     board_changed: bool | None = None
     """Whether the board has changed since the transaction; None when that is not known."""
+    observed: Effects | None = None
     record: Record | None = None
     saved_at: Path | None = None
     sent: bool | None = None
@@ -91,6 +94,30 @@ class Outcome(Report):
         else:
             logs = execution_of(self.plan, self.mined).logs
         return [(log, self.directory.event(log)) for log in logs]
+
+    @property
+    def effects(self) -> Effects:
+        """What it was seen to do, or else what was predicted."""
+        if self.observed is None or self.mined is None:
+            happened = self.mined is None or self.finding.verdict in ("matched", "not checked")
+            return self.plan.effects if happened else Effects()
+        paths = {write.place: write.path for write in self.plan.effects.storage or ()}
+        seen = self.observed.model_copy(
+            update={"events": [Emitted.of(log) for log, _ in self.actual_events]}
+        )
+        keys = seen.possible_keys(BlockTime(self.mined.header.timestamp, self.mined.header.number))
+        keys = [
+            *map(account_topic, filter(None, [self.plan.sender])),
+            *words_of(self.mined.transaction.data[4:]),
+            *keys,
+        ]
+        storage = []
+        for address, own in groupby(seen.storage or (), lambda write: write.address):
+            writes = [it.model_copy(update={"path": paths.get(it.place, [])}) for it in own]
+            storage += [write for write in writes if write.place in paths]
+            others = [write for write in writes if write.place not in paths]
+            storage += self.directory.variables(address).with_paths(others, keys)
+        return seen.model_copy(update={"storage": storage})
 
     @property
     def varied(self) -> list[str]:
@@ -164,6 +191,7 @@ class Outcome(Report):
             "predicted_result": first and self.directory.result(first),
             "actual_events": list(map(event_json, self.actual_events)),
             "chain_events": list(map(event_json, self.chain_events)),
+            **summary_json(self.effects, self.directory),
             "varied": self.varied,
             "writes": [write._asdict() for write in self.writes],
             "differences": [each._asdict() for each in self.differences],

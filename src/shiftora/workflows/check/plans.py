@@ -1,6 +1,7 @@
 """Verifying a preview or a review, which needs no key."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from shiftora.errors import Refused
@@ -39,6 +40,8 @@ def verify_plan(
     contracts = {name: (creation.address, checks) for name, creation in plan.contracts.items()}
     finding = Finding("matched", said)
     report = DeploymentReport(finding, plan.chain_id, plan.sender, contracts, None, cautions)
+    if proposal:
+        report = replace(report, summary=proposal.summary)
     return report.checked(checks), proposal
 
 

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from shiftora.errors import Refused
-from shiftora.evidence.checks import not_checked
-from shiftora.evidence.directory import Directory
+from shiftora.evidence.checks import Check, not_checked
 from shiftora.evidence.facts import Facts, TransactionStatus
-from shiftora.evidence.judge.receipt import finding_on
+from shiftora.evidence.judge import verdict_alone
 from shiftora.evidence.record import Record
 from shiftora.rpc import snapshot
 from shiftora.rpc.flight import Wait
@@ -20,6 +19,7 @@ from shiftora.workflows.store.contracts import Contracts
 OFFLINE = (
     "an offline check cannot show that the block is canonical, or what the chain held; --rpc can"
 )
+_RECORDS_WORD = Check("passed", "by the trace that the record keeps, which is its own word")
 _GAVE_UP = "another check had already failed"
 _NOT_HELD = "the node does not hold the record's block"
 
@@ -39,14 +39,25 @@ def verify_record(
         case = replace(case, missing=_NOT_HELD)
         if status.canonical.status != "failed" and (status.confirmations or not status.finding):
             # A record may lack some of a batch's moves, and must not pass for the whole of it.
-            head, complete = max(head, mined.header.number), record.verdict == "matched"
+            head, complete = (
+                max(head, mined.header.number),
+                bool(plan.steps) and record.verdict in ("matched", "not checked"),
+            )
             case = replace(case, node=node, head=head, complete=complete)
-    outcome = hear(case, Facts(mined, included, status, took_nonce=bool(record.replaces)))
+    kept = (
+        _RECORDS_WORD
+        if record.observed
+        else not_checked("the record keeps no trace of it; --rpc may give one")
+    )
+    facts = Facts(
+        mined, included, status, bool(record.replaces), observed=record.observed, observation=kept
+    )
+    outcome = hear(case, facts)
     return replace(outcome, record=record)
 
 
 def _require_true_verdict(record: Record) -> None:
-    verdict = finding_on(record.plan, record.mined, bool(record.replaces), Directory()).verdict
+    verdict = verdict_alone(record.plan, record.mined, bool(record.replaces), record.observed)
     if verdict != record.verdict:
         why = f"the record says {record.verdict}, but its evidence says {verdict}"
         raise Refused(why, reason="altered")

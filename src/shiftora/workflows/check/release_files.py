@@ -5,19 +5,19 @@ from pathlib import Path
 
 from shiftora.errors import Refused
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.effects import NewContract
+from shiftora.evidence.effects import Effects, NewContract
 from shiftora.evidence.facts import ContractOnChain, Mined
 from shiftora.evidence.judge.contracts import check_new_code
 from shiftora.evidence.judge.execution import safes_in
-from shiftora.evidence.manifest import Deployed, Manifest, ReleaseLog, ViewAnswer
+from shiftora.evidence.manifest import Deployed, Manifest
+from shiftora.evidence.release_log import ReleaseLog, ViewAnswer
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.views import read_views
 from shiftora.workflows.store import documents
-from shiftora.workflows.store.builds import keep_build
-from shiftora.workflows.store.explorers import doubt_about_input, keep_sources
+from shiftora.workflows.store.explorers import keep_published
 from shiftora.workflows.store.records import record_file, records_beside
 
 
@@ -63,12 +63,21 @@ class ReleaseFiles:
         """Add a matched transaction: its record first, so that the manifest never lacks one."""
         assert outcome.mined is not None
         entries, mined = {}, outcome.mined
+        as_seen = {it.address: it.last_arguments for it in (outcome.observed or Effects()).creates}
         for new in (new for step in outcome.plan.steps for new in step.creates):
             name, runtime_hash = self.release.directory.name(new.address), new.code_hash
             if new.unknown_bytes:
                 runtime_hash = hash_of(self.node.ask(calls.code(new.address, self.head(mined))))
+            arguments = self.release.plan.contracts[name].encoded_arguments
+            if new.last_arguments and (
+                seen := as_seen.get(new.address)
+            ):  # they move with the block
+                arguments = (
+                    arguments[: -2 * len(seen)] + seen.hex() if arguments != "0x" else arguments
+                )
             entries[name] = self.new_entry(
                 name,
+                encoded_arguments=arguments,
                 runtime_hash=runtime_hash,
                 block=mined.header.number,
                 transaction_hash=mined.transaction.hash,
@@ -88,20 +97,13 @@ class ReleaseFiles:
         builds = {name: recipes[name].build for name in entries if name in recipes}
         if entries:
             self.manifest = self.manifest.adding(entries, [b.compiler for b in builds.values()])
+        self.manifest = self.release.taught(self.manifest)
         if logged:
             self.manifest = self.manifest.logging(self._log_with(logged))
         if self.out is None:
             return
         for name, build in builds.items():
-            keep_build(self.out, build)
-            if build.form:  # no explorer takes a source for a blueprint or a proxy
-                continue
-            if doubt := doubt_about_input(build):
-                self.say(f"Warning: the explorers' input for {name} {doubt}")
-            try:
-                keep_sources(self.out, name, build, entries[name])
-            except Refused as refusal:
-                self.say(f"The explorers' files of {name} were not all written: {refusal}")
+            keep_published(self.out, name, build, entries[name], self.say)
         documents.save(self.manifest, self.out)
         self._stamp = _stamp_of(self.out)
 

@@ -47,7 +47,7 @@ def verify_transaction(
     _, transaction, receipt = found.mined
     nothing = Plan(chain_id=chain_id, sender=transaction.sender or NOBODY)
     outcome = outcome_of(node, nothing, found, contracts, hash_)
-    if outcome.finding.verdict != "not checked":
+    if outcome.plan.steps or outcome.finding.verdict != "not checked":
         return outcome
     if deployed := _as_deployment(node, contracts, chain_id, found.mined):
         return deployed

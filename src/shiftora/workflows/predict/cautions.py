@@ -24,7 +24,7 @@ def cautions_of(release: Proposal) -> list[str]:
     found = [*_of_contracts(release), *_of_steps(release), *_of_the_factory(release)]
     for name, wei in release.plan.outflows.items():
         found.append(f"{ether(wei)} leaves {name}")
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *release.plan.script_cautions]))
 
 
 def _of_contracts(release: Proposal) -> Iterator[str]:

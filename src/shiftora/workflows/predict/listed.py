@@ -1,7 +1,7 @@
 """Reading the steps from a list of transactions: our export, a Safe's batch, or forge's dry run."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ from shiftora.builds.abi import AbiFunction
 from shiftora.builds.arguments import parse_arguments, parse_value
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.facts import Json
-from shiftora.evidence.plan import MAX_STEPS, Step
+from shiftora.evidence.plan import MAX_STEPS, Label, Step
 from shiftora.workflows.store import documents
 
 T = TypeVar("T")
@@ -21,13 +21,15 @@ _TYPES |= {"nonce": "uint64", "chainId": "uint64", "chain": "uint64"}
 
 @dataclass(frozen=True)
 class Listed:
-    """Each of the last three is None where the file does not say."""
+    """The sender, the chain and the nonce are None where the file does not say."""
 
     steps: list[Step]
     sender: str | None
     chain_id: int | None
     nonce: int | None = None
     """Of the first step. From any other nonce, a plain creation lands at another address."""
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    """The functions that the file names, by the address that is called."""
 
 
 def steps_from_file(path: Path) -> Listed:

@@ -35,6 +35,7 @@ def name_creations(
     contracts: Contracts,
     given: Mapping[str, Recipe],
     kept: Sequence[Build],
+    artifacts: Sequence[Path],
     warn: Callable[[str], None],
 ) -> dict[str, Named]:
     """By address, in order. `given` are those that the user named, and `kept` are earlier builds,
@@ -47,7 +48,7 @@ def name_creations(
     builds += [build for build in unedited if not build.edited_under(Path())]
     recipes = _recipes(created, builds, existing, given)
     if None in recipes.values():
-        recipes = _recipes(created, [*builds, *project_builds(warn)], existing, given)
+        recipes = _recipes(created, [*builds, *project_builds(artifacts, warn)], existing, given)
     taken, named = {*contracts.names.values(), *(each.build.name for each in given.values())}, {}
     for address, recipe in recipes.items():
         names = _names(recipe.build.name if recipe else UNKNOWN)
@@ -115,7 +116,7 @@ def _only_returns(init_code: bytes, code: bytes) -> bool:
     return bool(re.fullmatch(rb"(?s)(\x60.|\x61..|[\x39\x3d\x5f\x80\x81]){4,8}\xf3", prefix))
 
 
-def project_builds(warn: Callable[[str], None]) -> list[Build]:
+def project_builds(artifacts: Sequence[Path], warn: Callable[[str], None]) -> list[Build]:
     """Every contract under contracts/ that compiles on its own."""
 
     def compiled(file: Path) -> Build | str:

@@ -5,25 +5,21 @@ from typing import Any
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
-from shiftora.builds import registry
-from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.checks import PASSED
 from shiftora.evidence.document import hash_of, kind_of
 from shiftora.evidence.effects import NewContract
-from shiftora.evidence.judge.contracts import not_packaged
 from shiftora.evidence.judge.names import check_labels_alone, check_listing
 from shiftora.evidence.manifest import Manifest
-from shiftora.evidence.plan import Creation, Plan, PlannedStep
+from shiftora.evidence.plan import Creation, Plan, PlannedStep, outflows_of
 from shiftora.rpc import fees
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recipe import Recipe, creation_of
 from shiftora.workflows.rulebook import rulebook
 from shiftora.workflows.store import documents
-from shiftora.workflows.store.builds import build_file, builds_of, kept_build
+from shiftora.workflows.store.builds import build_of, builds_of
 from shiftora.workflows.store.contracts import Contracts
 
-_AGAIN = "make a new preview"
 _OF_UNKNOWN_CODE = {"source_hash", "init_code_hash", "init_code_size", "runtime_size"}
 
 
@@ -61,7 +57,7 @@ def proposal_of(plan: Plan, digest: str, path: Path | None, contracts: Contracts
 def release_of(plan: Plan, digest: str, path: Path | None) -> Proposal:
     """Every figure has to follow from the builds. A user's own are kept beside `path`."""
     recipes = {
-        name: Recipe(_build(name, each, path), decode_hex(each.encoded_arguments), each.salt)
+        name: Recipe(build_of(name, each, path), decode_hex(each.encoded_arguments), each.salt)
         for name, each in plan.contracts.items()
         if each.source_hash
     }
@@ -89,6 +85,9 @@ def release_of(plan: Plan, digest: str, path: Path | None) -> Proposal:
                 raise release.stale(
                     f"the preview's {name} {key} does not follow from its build and its step"
                 )
+    paid = all(step.payments is not None for step in plan.steps)
+    if paid and plan.outflows != outflows_of(plan.steps, plan.existing):
+        raise release.stale("the preview's outflows do not follow from its steps")
     compilers: list[object] = [(build.compiler, build.settings) for build in release.builds_of()]
     if (plan.compiler, plan.settings) not in (compilers or [(None, {})]):
         raise release.stale("the preview's compiler and settings are not those of its builds")
@@ -96,21 +95,6 @@ def release_of(plan: Plan, digest: str, path: Path | None) -> Proposal:
     if (names := check_listing(plan, release.contracts.listing, created=True)) != PASSED:
         raise release.stale(names.reason)
     return release
-
-
-def _build(name: str, creation: Creation, path: Path | None) -> Build:
-    name = creation.build or name
-    if creation.build_hash:
-        if build := kept_build(path, name, creation.build_hash):
-            return build
-        file = build_file(path or Path(), name, creation.build_hash)
-        raise BadInput(f"the build of {name} is missing; put {file} back, or {_AGAIN}")
-    build = registry.by_init_code_hash(creation.init_code_hash)
-    if build is None or build.name != name:
-        raise Refused(f"the preview's init code is not a packaged build of {name}; {_AGAIN}")
-    if build.runtime_hash != creation.runtime_hash:
-        raise Refused(not_packaged("the preview", str(creation.runtime_hash), name))
-    return build
 
 
 def _require_step(release: Proposal, index: int, planned: PlannedStep) -> None:
@@ -158,7 +142,8 @@ def _follows(stated: Creation, new: NewContract, recipe: Recipe | None, sent: by
     build = recipe.build
     return (
         sent in (None, recipe.init_code)
-        and new.init_code_hash in (None, hash_of(recipe.init_code))
+        and new.may_come_from(recipe.init_code)
+        and recipe.arguments.endswith(new.last_arguments)
         and new.unknown_bytes <= build.immutables_size
         and (new.unknown_bytes < build.immutables_size or new.code_hash == build.runtime_hash)
     )

@@ -3,14 +3,23 @@
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.plan import Creation, Label, Plan, PlannedStep, Step
-from shiftora.rpc import calls
+from shiftora.evidence.plan import (
+    Change,
+    Creation,
+    Label,
+    Plan,
+    PlannedStep,
+    Step,
+    Token,
+    outflows_of,
+)
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.snapshot import Quote, Snapshot
 from shiftora.workflows.predict import gas, preflight
@@ -18,12 +27,14 @@ from shiftora.workflows.predict.cautions import unused_addresses
 from shiftora.workflows.predict.naming import Named, name_creations, project_builds
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recipe import Recipe, creation_of
+from shiftora.workflows.predict.recording import Recording
 from shiftora.workflows.predict.reverts import StepFails
 from shiftora.workflows.predict.simulation import Observation, observe
 from shiftora.workflows.predict.simulators.scenario import Run
-from shiftora.workflows.predict.views import View, balance_of, changes_of, read_views, views_of
+from shiftora.workflows.predict.tokens import token_views, tokens_from, tokens_in
+from shiftora.workflows.predict.views import View, changes_of, read_views, views_of
 from shiftora.workflows.rulebook import rulebook
-from shiftora.workflows.store.contracts import Contracts
+from shiftora.workflows.store.contracts import Contracts, directory_from
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,9 @@ class Choices:
     """The contracts that the user named, by address. One that no step creates is there already."""
     kept: Sequence[Build] = ()
     """Earlier builds, which may spare a run of the compiler."""
+    artifacts: Sequence[Path] = ()
+    """More places to look for what the project's own tool has compiled."""
+    recording: Recording = field(default_factory=Recording)
 
 
 def predict(snapshot: Snapshot, steps: Sequence[Step], choices: Choices) -> Proposal:
@@ -67,6 +81,7 @@ class _Predictor:
         }
         self._named = {at: Named(each.build.name, each) for at, each in choices.recipes.items()}
         self._views: list[View] = []
+        self._tokens: dict[str, Token] = {}
 
     def review(self) -> Proposal:
         snapshot, choices, (step,) = self._snapshot, self._choices, self._steps
@@ -106,7 +121,9 @@ class _Predictor:
             settings=first.settings if first else {},
             contracts=contracts,
             existing=self._existing,
-            **(self._afterwards(observed[-1]) if observed else {}),
+            changes=self._changes(observed[-1]) if observed else None,
+            outflows=outflows_of(steps, self._existing),
+            script_cautions=list(self._choices.recording.cautions),
             balance=snapshot.balance,
         )
         builds = {name: self._contracts.build_at(at.address) for name, at in self._existing.items()}
@@ -128,14 +145,15 @@ class _Predictor:
             unmined=snapshot.unmined,
             steps=steps,
             labels=self._directory().labels_for(steps),
+            tokens=self._tokens,
             **more,
         )
 
     def _directory(self) -> Directory:
         names = {at: name for at, (name, _) in self._named.items()}
-        abis = {at: recipe.build.interface for at, (_, recipe) in self._named.items() if recipe}
-        return Directory(
-            self._contracts.names | names, lambda at: abis.get(at) or self._contracts.abi_at(at)
+        builds = {at: recipe.build for at, (_, recipe) in self._named.items() if recipe}
+        return directory_from(
+            self._contracts.names | names, lambda at: builds.get(at) or self._contracts.build_at(at)
         ).with_labels(self._choices.labels)
 
     def _simulated(self) -> tuple[list[Observation], list[PlannedStep]]:
@@ -147,10 +165,12 @@ class _Predictor:
         ]
         ceiling = gas.gas_ceiling(snapshot, max(filter(None, by_node), default=0))
         try:
-            views_after = None if self._choices.valid_for else self._name
-            observed = observe(snapshot, steps, ceiling, views_after)
+            observed = observe(snapshot, steps, ceiling, self._views_after)
         except StepFails as fails:
             raise self._explained(fails) from None
+        self._choices.recording.require_no_carried_value(observed)
+        tokens = tokens_in(log for each in observed for log in each.run.logs)
+        self._tokens = tokens_from(tokens, observed[-1].later[0].answers[len(self._views) :])
         directory = self._directory()
         expected = [self._expected(index, each, directory) for index, each in enumerate(observed)]
         estimates = gas.enough_gas(snapshot, observed, by_node)
@@ -164,22 +184,36 @@ class _Predictor:
         builds = [*self._contracts.known_builds, *(recipe.build for recipe in given.values())]
         if self._choices.valid_for:
             return fails.explained(snapshot, self._steps, builds)
-        builds += [] if given else project_builds(lambda _: None)
+        builds += [] if given else project_builds(self._choices.artifacts, lambda _: None)
+        self._name(fails.earlier)
         fails = fails.explained(snapshot, self._steps, builds)
         own = given.get(str(step.created_address(snapshot.account, snapshot.nonce + fails.index)))
         title = f"deploy {own.build.name}" if own else self._directory().describe(step)
-        return Refused(f"step {fails.index + 1} ({title}): {fails}", **fails.facts)
+        message = f"step {fails.index + 1} ({title}): {fails}"
+        if wait := self._choices.recording.wait_before(fails.index):
+            message += f"; the script let {wait} pass before it, and a release cannot wait"
+            message += ", so split it there"
+        return Refused(message, **fails.facts)
 
-    def _name(self, runs: Sequence[Run]) -> list[Step]:
-        """Name what the runs created. Returns the views and the balances to read afterwards."""
+    def _views_after(self, runs: Sequence[Run]) -> list[Step]:
+        if not self._choices.valid_for:
+            self._name(runs)
+        tokens = tokens_in(log for run in runs for log in run.logs)
+        return [*(view.step for view in self._views), *token_views(tokens)]
+
+    def _name(self, runs: Sequence[Run]) -> None:
+        """Name what the runs created, and choose the views to read afterwards."""
         choices = self._choices
-        created = name_creations(runs, self._contracts, choices.recipes, choices.kept, choices.warn)
+        created = name_creations(
+            runs, self._contracts, choices.recipes, choices.kept, choices.artifacts, choices.warn
+        )
         self._named |= created
         touched = {step.to for step in self._steps} | {log.address for r in runs for log in r.logs}
+        touched |= {
+            at.address for run in runs for at, (old, new) in run.storage.items() if old != new
+        }
         known = [address for address in self._contracts.names if address in touched]
         self._views = views_of(self._directory(), [*known, *created])
-        balances = (balance_of(deployed.address) for deployed in self._existing.values())
-        return [*(view.step for view in self._views), *balances]
 
     def _expected(self, index: int, observed: Observation, directory: Directory) -> PlannedStep:
         step, which = observed.step, "" if self._choices.valid_for else f"step {index + 1}: "
@@ -213,18 +247,15 @@ class _Predictor:
                 figures = recipe.figures(name) if recipe else unknown
                 yield name, creation_of(new, figures, index, planned, self._snapshot.nonce + index)
 
-    def _afterwards(self, last: Observation) -> dict[str, Any]:
-        """The views that change, and the ether that leaves the manifest's contracts."""
-        node, block, count = self._snapshot.node, self._snapshot.head.number, len(self._views)
+    def _changes(self, last: Observation) -> list[Change]:
+        node, block = self._snapshot.node, self._snapshot.head.number
         before = read_views(node, self._views, block, self._existing)
-        after = [run.answers[:count] for run in last.later]
-        held = node.batch(*(calls.balance(at.address, block) for at in self._existing.values()))
-        balances = zip(self._existing, held, last.later[0].answers[count:], strict=True)
-        lost = {name: old - int.from_bytes(new) for name, old, new in balances if new}
-        return {
-            "changes": changes_of(self._views, before, after, self._choices.vary),
-            "outflows": {name: wei for name, wei in lost.items() if wei > 0},
-        }
+        return changes_of(
+            self._views,
+            before,
+            [run.answers[: len(self._views)] for run in last.later],
+            self._choices.vary,
+        )
 
 
 def _priced(planned: PlannedStep, quote: Quote) -> PlannedStep:

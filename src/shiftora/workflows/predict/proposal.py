@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from shiftora.builds.build import Build
 from shiftora.errors import Refused
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.plan import Plan
+from shiftora.evidence.summary import summary_json
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows.predict.recipe import Recipe
 from shiftora.workflows.predict.views import View, views_of
@@ -68,6 +69,11 @@ class Proposal:
     def directory(self) -> Directory:
         return directory_of(self.plan, self.contracts)
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        """`storage` and `balances`. No file holds them, as their names come from the builds."""
+        return summary_json(self.plan.effects, self.directory)
+
     @cached_property
     def views(self) -> list[View]:
         """Of the contracts that a release's steps call, create, or make log."""
@@ -92,6 +98,10 @@ class Proposal:
         part = self.plan.part(indexes, self.digest)
         used = Directory().with_labels(part.labels).labels_for(part.steps)
         return part.model_copy(update={"labels": used})
+
+    def taught(self, manifest: Manifest) -> Manifest:
+        """With what the release knows of others' contracts, so that later commands know it too."""
+        return manifest
 
     def nonce_of(self, index: int) -> int:
         assert self.plan.nonce is not None

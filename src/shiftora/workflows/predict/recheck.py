@@ -3,17 +3,22 @@
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from shiftora.builds import registry
+from shiftora.errors import Refused
 from shiftora.evidence import cost
-from shiftora.evidence.compare import Difference, compare
+from shiftora.evidence.compare import Difference, compare, differing_fields
 from shiftora.evidence.cost import FeeCap
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import BlockTime
 from shiftora.evidence.judge.contracts import require_code
-from shiftora.evidence.plan import Change, PlannedStep
+from shiftora.evidence.judge.differences import call_difference
+from shiftora.evidence.plan import Change, PlannedStep, Step
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.node import Call, Node
@@ -25,6 +30,7 @@ from shiftora.workflows.predict.proposal import Proposal, Stale
 from shiftora.workflows.predict.reverts import reason_of
 from shiftora.workflows.predict.simulators import trace
 from shiftora.workflows.predict.simulators.scenario import Run, Scenario
+from shiftora.workflows.predict.tokens import token_views, tokens_from
 from shiftora.workflows.predict.views import changes_of, read_views
 from shiftora.workflows.rulebook import rulebook
 
@@ -76,6 +82,35 @@ def recheck(
     require_affordable(now, quotes, plan.fee_cap, value)
     _require_unexpired(proposal)  # a slow node may have used up the rest of its time
     return proposal.transaction(indexes[0], now.nonce), now
+
+
+def require_same_release(previewed: Proposal, steps: Sequence[Step], now: Snapshot) -> None:
+    """Refuse unless these steps are the preview's, and would still do what it says."""
+    plan, indexes = previewed.plan, range(len(previewed.plan.steps))
+    snapshots.require_chain(now.node, now.chain_id, plan.chain_id)
+    if now.account != plan.sender:
+        raise previewed.stale(f"the sender is {now.account}, not the previewed {plan.sender}")
+    if any(planned.creates for planned in plan.steps):
+        _require_nonce(previewed, indexes, now)
+    for number, (planned, step) in enumerate(zip_longest(plan.steps, steps), 1):
+        if planned is None or planned.step != step:
+            raise previewed.stale(f"step {number} {_step_difference(previewed, planned, step)}")
+    if plan.steps:
+        _require_same_effects(previewed, plan.steps, now)
+
+
+def _step_difference(previewed: Proposal, planned: PlannedStep | None, step: Step | None) -> str:
+    """Where only a constructor's arguments differ, they are named."""
+    directory, init_code = previewed.directory, step and step.init_code
+    name = directory.name(str(planned.contract)) if planned and planned.is_creation else ""
+    recipe = previewed.recipes.get(name)
+    if recipe and init_code and init_code.startswith(recipe.build.init_code):
+        other = replace(recipe, arguments=init_code.removeprefix(recipe.build.init_code))
+        with suppress(Refused):
+            arguments = (each.figures(name)["arguments"] for each in (recipe, other))
+            if fields := [f"{name}.{each}" for each in differing_fields(*arguments)]:
+                return f"is not the previewed creation: {'; '.join(fields)}"
+    return call_difference(planned, step, directory)
 
 
 def require_affordable(snapshot: Snapshot, quotes: Sequence[Quote], cap: FeeCap, value: int) -> int:
@@ -144,10 +179,12 @@ def _require_same_effects(
             raise changed(steps[0], each.text)
         return []
     whole = len(steps) == len(plan.steps)
-    views = [view.step for view in proposal.views] if whole else []
+    views = [view.step for view in proposal.views] + token_views(plan.tokens) if whole else []
     asked, limits = [each.step for each in steps], [each.gas_limit or 0 for each in steps]
     ceilings = [max(gas_ceiling(now), *limits)] * len(steps)
-    runs, limited = trace(now, [Scenario(asked, ceilings, views=views), Scenario(asked, limits)])
+    runs, limited = trace(
+        now, [Scenario(asked, ceilings, views=views, with_reads=True), Scenario(asked, limits)]
+    )
     for planned, run, limited_run in zip(steps, runs, limited, strict=False):
         if difference := difference_in(run, planned, directory):
             raise changed(planned, difference.text)
@@ -155,7 +192,10 @@ def _require_same_effects(
             limit = f"the approved gas limit of {planned.gas_limit:,}"
             raise changed(planned, f"it would now need more gas, above {limit}")
     if whole:
-        _require_same_changes(proposal, now, runs[-1].answers)
+        answers, count = runs[-1].answers, len(proposal.views)
+        _require_same_changes(proposal, now, answers[:count])
+        if tokens_from(plan.tokens, answers[count:]) != plan.tokens:
+            raise proposal.stale(f"stale {plan.kind}: a token has another symbol or other decimals")
     return [run.gas_used for run in runs[1:]]
 
 

@@ -17,7 +17,7 @@ from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.plan import Step
 from shiftora.rpc.fees import TRANSACTION_GAS_CAP
 from shiftora.rpc.snapshot import Snapshot
-from shiftora.workflows.predict.simulators.scenario import Failure, Scenario, Trail
+from shiftora.workflows.predict.simulators.scenario import Failure, Run, Scenario, Trail
 
 _COMMON_ERRORS = """
     ERC20InsufficientBalance(address,uint256,uint256) ERC20InvalidSender(address)
@@ -34,6 +34,9 @@ _SHOWN_BYTES = 132
 
 
 class StepFails(Refused):
+    earlier: Sequence[Run] = ()
+    """Those of the steps before it."""
+
     def __init__(self, index: int, failure: Failure, reason: str | None = None) -> None:
         self.index, self.failure, self.reason = index, failure, reason or reason_of(failure)
         super().__init__(f"the call would revert: {self.reason}", reason=self.reason)
@@ -55,8 +58,8 @@ def run_again(snapshot: Snapshot, steps: Sequence[Step]) -> Failure | None:
     from shiftora.workflows.predict.simulators import local  # loading an EVM takes a second
 
     limits = [min(snapshot.head.gas_limit, TRANSACTION_GAS_CAP)] * len(steps)
-    with suppress(ShiftoraError):
-        (runs,) = local.simulate(snapshot, [Scenario(steps, limits, with_trails=True)])
+    with suppress(ShiftoraError), local.tracer(snapshot) as trace:
+        runs = trace(Scenario(steps, limits, with_trails=True))
         return runs[-1].failure if len(runs) == len(steps) else None
     return None
 

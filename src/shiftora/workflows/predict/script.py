@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import IO, Any
 
 from eth_utils.hexadecimal import decode_hex
@@ -24,6 +24,7 @@ from shiftora.rpc.node import Node
 from shiftora.rpc.relay import Relay
 from shiftora.text import plain, without_urls
 from shiftora.workflows.predict.forking import Fork, forked
+from shiftora.workflows.predict.recording import Recording
 from shiftora.workflows.predict.reverts import reason_of
 from shiftora.workflows.predict.simulators.scenario import Failure
 
@@ -45,8 +46,11 @@ _HARMLESS_CHEAT = re.compile(
 _CHEAT = re.compile(r"(anvil|hardhat|evm|ganache|tenderly)_\w+")
 
 
-def steps_from_script(node: Node, sender: str, command: str, timeout: float) -> list[Step]:
-    """Nothing else is taken from this run. `command` is a line for the shell."""
+def steps_from_script(
+    node: Node, sender: str, command: str, timeout: float, passed_on: Collection[str] = ()
+) -> Recording:
+    """Nothing else is taken from this run. `command` is a line for the shell, and `passed_on` names
+    secrets of the environment that it may have."""
     if not command.strip():
         raise BadInput("--run needs a command, such as 'python deploy.py'")
     chain_id, head = node.reader().batch(calls.chain_id(), calls.head())
@@ -67,7 +71,7 @@ def steps_from_script(node: Node, sender: str, command: str, timeout: float) -> 
             raise recorder.node_fault
         if problem:
             raise _with_output(problem, output, node)
-        return recorder.steps
+        return Recording(recorder.steps)
 
 
 class _Recorder:

@@ -3,15 +3,24 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Literal
 
 from shiftora.errors import Refused
-from shiftora.evidence.directory import Directory
-from shiftora.evidence.effects import BlockTime, Effects, Emitted, Moving, NewContract, words_of
+from shiftora.evidence.directory import VARIED_ETHER, Directory
+from shiftora.evidence.effects import (
+    BlockTime,
+    Effects,
+    Emitted,
+    Moving,
+    NewContract,
+    Payment,
+    ether_changes,
+    follower_of,
+    words_of,
+)
 from shiftora.evidence.plan import Step
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.reverts import StepFails
-from shiftora.workflows.predict.simulators import trace
+from shiftora.workflows.predict.simulators import tracer
 from shiftora.workflows.predict.simulators.scenario import (
     MUCH_LATER,
     NEXT,
@@ -19,11 +28,10 @@ from shiftora.workflows.predict.simulators.scenario import (
     Run,
     Scenario,
 )
+from shiftora.workflows.predict.storage import predicted_writes
 
 MAX_LOG_BYTES = 4 * 2**20
 """More would not fit in a record."""
-
-_FOLLOWED: tuple[Literal["timestamp", "number"], ...] = ("timestamp", "number")
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,10 @@ class Observation:
         returns = [(each.when, words_of(each.returned)) for each in (run, *self.later)]
         return Effects(
             events=[self._emitted(index, directory, vary) for index in range(len(run.logs))],
-            creates=list(map(self.new_contract, run.created)),
+            creates=[self._named_if_it_varies(at, directory, vary) for at in run.created],
             traced=True,
+            storage=predicted_writes(run, self.later, directory),
+            payments=self._payments(vary),
             returned=run.returned if is_call else None,
             returned_moving=_moving(returns) if is_call else [],
         )
@@ -53,7 +63,41 @@ class Observation:
         known = min(_agreeing(code, run.created[address]) for run in (self.run, *self.later))
         known -= (known - len(code)) % 32  # an immutable is a whole word, counted from the end
         unknown = max(len(code) - max(known, 1), 0)
-        return NewContract.of(address, code, self.run.init_codes[address], unknown)
+        init_codes = [(run.when, run.init_codes[address]) for run in (self.run, *self.later)]
+        init_code = self.run.init_codes[address]
+        if any(len(each) != len(init_code) for _, each in init_codes):
+            raise Refused(f"the init code of {address} differs from block to block")
+        open_bytes = len(init_code) - min(_agreeing(init_code, each) for _, each in init_codes)
+        open_bytes = min(-(-open_bytes // 32) * 32, len(init_code))  # so is an argument
+        moving = _moving(
+            [(when, words_of(each[len(each) - open_bytes :])) for when, each in init_codes]
+        )
+        new = NewContract.of(address, code, init_code, unknown, open_bytes)
+        return new.model_copy(update={"arguments_moving": moving})
+
+    def _named_if_it_varies(
+        self, address: str, directory: Directory, vary: Collection[str]
+    ) -> NewContract:
+        new = self.new_contract(address)
+        if unnamed := [name for name in directory.varied_arguments(new) if name not in vary]:
+            raise _unpredictable(unnamed)
+        return new
+
+    def _payments(self, vary: Collection[str]) -> list[Payment]:
+        """`vary` leaves amounts open, but never who pays whom."""
+        payments, later = self.run.payments, [run.payments for run in self.later]
+        moves = any(ether_changes(each) != ether_changes(payments) for each in later)
+        parties = {(each.payer, each.payee) for each in payments}
+        if any((each.payer, each.payee) not in parties for each in later[0]):
+            raise Refused(
+                "who is paid ether differs from block to block, so it cannot be predicted"
+            )
+        if moves and VARIED_ETHER not in vary:
+            raise _unpredictable([VARIED_ETHER])
+        if VARIED_ETHER not in vary:
+            return payments
+        signed = self.step.value and payments[0]
+        return [each.model_copy(update={"approximate": each is not signed}) for each in payments]
 
     def _emitted(self, index: int, directory: Directory, vary: Collection[str]) -> Emitted:
         log = self.run.logs[index]
@@ -66,11 +110,7 @@ class Observation:
             raise Refused(f"the layout of an event of {name} differs from block to block")
         loose = dict.fromkeys(fields[word] for word, each in found.items() if not each.follows)
         if unnamed := [str(field) for field in loose if field not in vary]:
-            raise Refused(
-                f"what differs from block to block cannot be predicted: {', '.join(unnamed)}; "
-                f"to send without comparing that, pass --vary {' --vary '.join(unnamed)}",
-                fields=unnamed,
-            )
+            raise _unpredictable(unnamed)
         return Emitted.of(log, [found[word] for word in sorted(found)])
 
 
@@ -78,23 +118,23 @@ def observe(
     snapshot: Snapshot,
     steps: Sequence[Step],
     ceiling: int,
-    views_after: Callable[[Sequence[Run]], Sequence[Step]] | None = None,
+    views_after: Callable[[Sequence[Run]], Sequence[Step]] = lambda _: (),
 ) -> list[Observation]:
     """Raises `StepFails` if a step would revert in the next block.
 
-    For a release, `views_after` is shown the first runs, and says what the later ones should read.
+    `views_after` is shown the first runs, and says what the later ones should read.
     """
     first, *others = (
-        Scenario(steps, [ceiling - timing.blocks + 1] * len(steps), timing)
+        Scenario(steps, [ceiling - timing.blocks + 1] * len(steps), timing, with_reads=True)
         for timing in (NEXT, SOON, MUCH_LATER)
     )
-    now, *later_runs = trace(snapshot, [first] if views_after else [first, *others])
-    if now[-1].failure:
-        raise StepFails(len(now) - 1, now[-1].failure)
-    if views_after:
+    with tracer(snapshot) as trace:
+        if (now := trace(first))[-1].failure:
+            fails = StepFails(len(now) - 1, now[-1].failure)
+            fails.earlier = now[:-1]
+            raise fails
         views = views_after(now)
-        later_runs = trace(snapshot, [each._replace(views=views) for each in others])
-    soon, much_later = later_runs
+        soon, much_later = (trace(each._replace(views=views)) for each in others)
     observed: list[Observation] = []
     for step, run, *later in zip_longest(steps, now, soon, much_later):
         if sum(len(log.data) for log in run.logs) > MAX_LOG_BYTES:
@@ -109,18 +149,24 @@ def observe(
     return observed
 
 
+def _unpredictable(names: list[str]) -> Refused:
+    return Refused(
+        f"what differs from block to block cannot be predicted: {', '.join(names)}; "
+        f"to send without comparing that, pass --vary {' --vary '.join(names)}",
+        fields=names,
+    )
+
+
 def _moving(runs: Sequence[tuple[BlockTime, Sequence[bytes]]]) -> list[Moving]:
     """The words that differ between runs, and what each follows if it is the time or the number."""
     found, first = [], runs[0][0]
     for word, values in enumerate(zip(*(words for _, words in runs), strict=False)):
         if len(set(values)) > 1:
-            pairs = [(int.from_bytes(v), when) for v, (when, _) in zip(values, runs, strict=True)]
-            followed = (
-                Moving(word=word, follows=name, at=getattr(first, name))
-                for name in _FOLLOWED
-                if len({(value - getattr(when, name)) % 2**256 for value, when in pairs}) == 1
+            pairs = [(when, int.from_bytes(v)) for v, (when, _) in zip(values, runs, strict=True)]
+            follows = follower_of(pairs)
+            found.append(
+                Moving(word=word, follows=follows, at=getattr(first, follows) if follows else 0)
             )
-            found.append(next(followed, Moving(word=word)))
     return found
 
 

@@ -65,8 +65,3 @@ def changes_of(
             where = {"contract": view.contract, "view": view.name, "approximate": approximate}
             changes.append(Change(**where, before=view.shown(old), after=view.shown(new)))
     return changes
-
-
-def balance_of(address: str) -> Step:
-    """Init code that returns an address's ether, to read like a view: BALANCE, MSTORE, RETURN."""
-    return Step(None, 0, bytes.fromhex(f"73{address[2:]}313d5260203df3"))

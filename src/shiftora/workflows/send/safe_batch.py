@@ -51,7 +51,9 @@ def require_as_reviewed(
     if (value := sum(step.value for step in steps)) > snapshot.balance:
         say(f"Warning: the calls send {ether(value)}, but the Safe has {ether(snapshot.balance)}")
     try:
-        (runs,) = trace(snapshot, [Scenario(steps, [gas_ceiling(snapshot)] * len(steps))])
+        (runs,) = trace(
+            snapshot, [Scenario(steps, [gas_ceiling(snapshot)] * len(steps), with_reads=True)]
+        )
     except Refused as refusal:
         say(f"Warning: the calls were not tried in order, as {refusal}")
         return

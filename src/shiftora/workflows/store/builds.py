@@ -7,7 +7,9 @@ from shiftora.builds import registry
 from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import digest_of
+from shiftora.evidence.judge.contracts import not_packaged
 from shiftora.evidence.manifest import Deployed, Manifest
+from shiftora.evidence.plan import Creation
 from shiftora.workflows.store import documents
 
 
@@ -41,6 +43,22 @@ def kept_build(beside: Path | None, name: str, build_hash: str) -> Build | None:
         intact = False
     if not intact or build_hash_of(build) != build_hash or build.name != name:
         raise Refused(f"{path} was altered: it is not the build of {name} that {beside} names")
+    return build
+
+
+def build_of(name: str, creation: Creation, preview: Path | None) -> Build:
+    """Of a contract that a preview creates."""
+    name, again = creation.build or name, "make a new preview"
+    if creation.build_hash:
+        if build := kept_build(preview, name, creation.build_hash):
+            return build
+        file = build_file(preview or Path(), name, creation.build_hash)
+        raise BadInput(f"the build of {name} is missing; put {file} back, or {again}")
+    build = registry.by_init_code_hash(creation.init_code_hash)
+    if build is None or build.name != name:
+        raise Refused(f"the preview's init code is not a packaged build of {name}; {again}")
+    if build.runtime_hash != creation.runtime_hash:
+        raise Refused(not_packaged("the preview", str(creation.runtime_hash), name))
     return build
 
 

@@ -1,13 +1,14 @@
 """What is known of contracts with no node: the packaged builds, and a manifest if there is one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
 from shiftora.builds.abi import Abi
 from shiftora.builds.build import Build
+from shiftora.builds.layout import Layout, layout_of
 from shiftora.builds.registry import packaged
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.facts import KnownContract, Listing, Origin
@@ -68,10 +69,17 @@ class Contracts:
     def known_builds(self) -> list[Build]:
         return list(filter(None, map(self.build_at, self.names)))
 
-    def abi_at(self, address: str) -> Abi | None:
-        build = self.build_at(address)
-        return build.interface if build else None
-
-    @property
+    @cached_property
     def directory(self) -> Directory:
-        return Directory(self.names, self.abi_at)
+        return directory_from(self.names, self.build_at)
+
+
+def directory_from(names: Mapping[str, str], build_at: Callable[[str], Build | None]) -> Directory:
+    def abi_at(address: str) -> Abi | None:
+        return build.interface if (build := build_at(address)) else None
+
+    @cache
+    def layout_at(address: str) -> Layout | None:
+        return layout_of(build) if (build := build_at(address)) else None
+
+    return Directory(names, abi_at, layout_at=layout_at)

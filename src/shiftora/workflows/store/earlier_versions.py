@@ -34,7 +34,7 @@ from shiftora.evidence.plan import LIFETIME, Creation, Plan
 from shiftora.evidence.record import Record
 from shiftora.rpc.flight import Flight
 from shiftora.rpc.signers import Unsigned
-from shiftora.workflows.store.builds import build_file, kept_build
+from shiftora.workflows.store.builds import build_of
 
 Json = dict[str, Any]
 
@@ -246,7 +246,7 @@ def _preview(old: Json, path: Path | None) -> Json:
         sent.sort(key=lambda name: contracts[name].step or 0)
         more = {"nonce": contracts[sent[0]].nonce if sent else 0, **_some(old, "salt")}
         if not steps:
-            builds = {name: _build(name, each, path) for name, each in contracts.items()}
+            builds = {name: build_of(name, each, path) for name, each in contracts.items()}
             contracts = {name: _with_decimals(at, builds[name]) for name, at in contracts.items()}
             steps = [_creating(name, contracts[name], builds[name]) for name in sent]
     plan = Plan(**_some(old, _PREVIEW), **more, **_steps(steps, scripted), contracts=contracts)
@@ -268,18 +268,6 @@ def _creations(old: Json, scripted: bool) -> dict[str, Creation]:
         unstated: Json = {"step": step, "nonce": None, "salt": old.get("salt"), "source_hash": None}
         found[name] = Creation(**unstated | {k: v for k, v in each.items() if k != "needs"})
     return found
-
-
-def _build(name: str, creation: Creation, path: Path | None) -> Build:
-    if creation.build_hash:
-        if build := kept_build(path, name, creation.build_hash):
-            return build
-        file = build_file(path or Path(), name, creation.build_hash)
-        raise BadInput(f"the build of {name} is missing; put {file} back, or {_AGAIN}")
-    build = registry.by_init_code_hash(creation.init_code_hash)
-    if build is None or build.name != name:
-        raise Refused(f"the preview's init code is not a packaged build of {name}; {_AGAIN}")
-    return build
 
 
 def _with_decimals(creation: Creation, build: Build) -> Creation:

@@ -1,13 +1,16 @@
 """The files for block explorers, which are kept beside a manifest."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from shiftora.builds import registry
 from shiftora.builds.build import BLUEPRINT_PREAMBLE, Build, proxy_target
 from shiftora.builds.compiler import DoesNotCompile, NoCompiler, compile_input
+from shiftora.errors import Refused
 from shiftora.evidence.manifest import Deployed
 from shiftora.workflows.store import documents
+from shiftora.workflows.store.builds import keep_build
 
 _RELEASED_AS = {"0.4.0+commit.e9db8d9": "0.4.0+commit.e9db8d9f"}
 """Sourcify goes by the name of the released program, and this package reports a shorter commit."""
@@ -42,6 +45,21 @@ def doubt_about_input(build: Build, standard_input: dict[str, Any] | None = None
     # No chain attests a name, so this is what ties the names in every record to the source.
     declared = all(entry in (compiled.abi or ()) for entry in build.abi)
     return None if declared or standard_input else "does not compile to the build's ABI"
+
+
+def keep_published(
+    manifest: Path, name: str, build: Build, deployed: Deployed, say: Callable[[str], None]
+) -> None:
+    """A contract's build, and its files for explorers."""
+    keep_build(manifest, build)
+    if build.form:  # no explorer takes a source for a blueprint or a proxy
+        return
+    if doubt := doubt_about_input(build):
+        say(f"Warning: the explorers' input for {name} {doubt}")
+    try:
+        keep_sources(manifest, name, build, deployed)
+    except Refused as refusal:
+        say(f"The explorers' files of {name} were not all written: {refusal}")
 
 
 def keep_sources(manifest: Path, name: str, build: Build, deployed: Deployed) -> None:

@@ -34,9 +34,7 @@ def simulate(snapshot: Snapshot, scenarios: Sequence[Scenario]) -> list[list[Run
     answers = snapshot.node.batch(*requests)
     refused = Failure(b"", "the node would not run it")
     found = [
-        runs
-        if runs is not None
-        else [Run(scenario.block(snapshot, 0).when, [], b"", 0, {}, refused)]
+        runs if runs is not None else [Run(scenario.block(snapshot, 0).when, [], b"", 0, refused)]
         for scenario, runs in zip(scenarios, answers, strict=True)
     ]
     if not all(found):
@@ -83,9 +81,9 @@ def _runs(snapshot: Snapshot, scenario: Scenario, blocks: list[Json]) -> list[Ru
             said = snapshot.node.redact(str(error.get("message", "it failed")))[:300]
             if not data and "global gas cap" in said:  # geth gave it less gas than was asked for
                 raise NodeError(_METHOD, said)
-            return [*runs, Run(when, [], b"", gas_used, {}, Failure(data, said))]
+            return [*runs, Run(when, [], b"", gas_used, Failure(data, said))]
         logs = list(map(Log.from_json, call["logs"]))
-        runs.append(Run(when, logs, returned, gas_used, {}, by_node=True))
+        runs.append(Run(when, logs, returned, gas_used, by_node=True))
     if len(runs) != len(scenario.steps):
         raise ValueError("a step is missing")
     return runs

@@ -1,15 +1,26 @@
 """What every simulator is given, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from eth_hash.auto import keccak
 
-from shiftora.evidence.effects import BlockTime, Effects, Emitted, NewContract
-from shiftora.evidence.facts import Log
+from shiftora.evidence.effects import (
+    BlockTime,
+    Effects,
+    Emitted,
+    NewContract,
+    Payment,
+    Slot,
+    StorageWrite,
+    keys_at_hand,
+    words_of,
+)
+from shiftora.evidence.facts import Log, account_topic
 from shiftora.evidence.plan import Step
 from shiftora.rpc.snapshot import Snapshot
+from shiftora.rpc.traces import Frame, Trace, creations_in_frames, payments_in
 from shiftora.workflows.predict.simulators import executor
 
 
@@ -33,6 +44,8 @@ MUCH_LATER = Timing(11, 8 * 86_400 + 3_667, 3, 29)
 
 VIEW_GAS = 5_000_000
 
+_MOST_ARGUMENTS = 16 * 32
+"""Bytes at the end of init code that may be a constructor's arguments."""
 _FEE_STEP = 1_100_000_007
 """Over a gwei, so that a fee which is logged in gwei moves too."""
 _SPARE_ETHER = 10**16
@@ -48,6 +61,8 @@ class SimulatedBlock(NamedTuple):
     randomness: bytes
     coinbase: bytes
     gas_limit: int
+    was_mined: bool = False
+    """Whether it is a block of the chain, so that the hashes of earlier ones are known."""
 
 
 class Override(NamedTuple):
@@ -55,10 +70,11 @@ class Override(NamedTuple):
 
     balance: int | None = None
     code: bytes | None = None
+    nonce: int | None = None
 
     def as_json(self) -> dict[str, str]:
-        balance = {} if self.balance is None else {"balance": hex(self.balance)}
-        return balance | ({} if self.code is None else {"code": f"0x{self.code.hex()}"})
+        given = {name: value for name, value in self._asdict().items() if value is not None}
+        return {name: f"0x{it.hex()}" if name == "code" else hex(it) for name, it in given.items()}
 
 
 class Scenario(NamedTuple):
@@ -69,6 +85,8 @@ class Scenario(NamedTuple):
     timing: Timing = NEXT
     views: Sequence[Step] = ()
     """Calls to read after the last step."""
+    with_reads: bool = False
+    """Whether a run's `storage` should have the slots that were only read."""
     with_trails: bool = False
     """Whether a failure should say how it came about. Only py-evm can."""
 
@@ -132,31 +150,73 @@ class Failure(NamedTuple):
 
 
 class Run(NamedTuple):
-    """What one step did."""
+    """What one step did. Only a simulator that traces fills in its frames and its storage."""
 
     when: BlockTime
     logs: Sequence[Log]
     returned: bytes
     gas_used: int
-    created: Mapping[str, bytes]
-    """The code of each new contract that the simulator saw, in order, by address."""
     failure: Failure | None = None
-    init_codes: Mapping[str, bytes] = MappingProxyType({})
-    """Of the same contracts. Only a simulator that traces has these, and sees inner creations."""
+    frames: Sequence[Frame] = ()
+    storage: Mapping[Slot, tuple[int, int]] = MappingProxyType({})
     answers: Sequence[bytes | None] = ()
     """In the last step's run, what each of the scenario's views returned; None if it reverted."""
     by_node: bool = False
     """Whether the chain's own node ran it, and so by the chain's own rules."""
 
+    @classmethod
+    def of(cls, when: BlockTime, trace: Trace) -> Self:
+        if trace.error:
+            return cls(when, [], b"", trace.gas_used, Failure(trace.output, trace.error))
+        returned = b"" if any(each.creates for each in trace.frames[:1]) else trace.output
+        return cls(when, trace.logs, returned, trace.gas_used, None, trace.frames, trace.storage)
+
+    @property
+    def created(self) -> dict[str, bytes]:
+        """The code of each new contract, in order, by address."""
+        return {at: frame.output for at, frame in creations_in_frames(self.frames).items()}
+
+    @property
+    def init_codes(self) -> dict[str, bytes]:
+        return {at: frame.input for at, frame in creations_in_frames(self.frames).items()}
+
+    @property
+    def payments(self) -> list[Payment]:
+        return payments_in(self.frames)
+
+    @property
+    def words(self) -> list[bytes]:
+        """Those that may be the key of a map, the likeliest first."""
+        words = []
+        for frame in self.frames:
+            arguments = frame.input[-_MOST_ARGUMENTS:] if frame.creates else frame.input[4:]
+            words += [account_topic(frame.caller), account_topic(frame.to)]
+            words += words_of(arguments[len(arguments) % 32 :] if frame.creates else arguments)
+        values = (value for change in self.storage.values() for value in change)
+        words += keys_at_hand(self.when, self.logs, [*values, 0, 1])
+        words += [word for it in self.frames if not it.creates for word in words_of(it.output)]
+        return list(dict.fromkeys(words))
+
     def effects(self, expected: Effects) -> Effects:
-        """Of a traced run. Code is hashed as far as `expected` knows it."""
-        unknown = {new.address: new.unknown_bytes for new in expected.creates}
+        """Code is hashed as far as `expected` knows it, and only its slots count if unchanged."""
+        open_ = {it.address: (it.unknown_bytes, len(it.last_arguments)) for it in expected.creates}
+        predicted = {write.place for write in expected.storage or ()}
         return Effects(
             events=list(map(Emitted.of, self.logs)),
             creates=[
-                NewContract.of(at, code, self.init_codes[at], unknown.get(at, 0))
-                for at, code in self.created.items()
+                NewContract.of(at, frame.output, frame.input, *open_.get(at, ()))
+                for at, frame in creations_in_frames(self.frames).items()
             ],
             traced=True,
+            storage=[
+                StorageWrite.of(slot, before, after)
+                for slot, (before, after) in sorted(self.storage.items())
+                if before != after or slot in predicted
+            ],
+            payments=self.payments,
             returned=self.returned,
         )
+
+
+Tracer = Callable[[Scenario], list[Run]]
+"""Runs each scenario from the same state. The runs end at the first step that fails."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from eth.exceptions import Revert
 from eth.vm.code_stream import CodeStream
-from eth.vm.forks.prague.computation import PragueComputation
 
+from shiftora.devnode.embedded.tracing import WatchedComputation
 from shiftora.workflows.predict.simulators.scenario import Trail
 
 _KEPT = 500
@@ -24,7 +24,7 @@ class _FollowedCode(CodeStream):
             yield opcode
 
 
-class FollowedComputation(PragueComputation):
+class FollowedComputation(WatchedComputation):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.code = _FollowedCode(self.msg.code)

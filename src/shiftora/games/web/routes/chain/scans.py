@@ -43,7 +43,7 @@ class Scans:
             return
         scan = self._running[name] = _Scan(time.monotonic())
 
-        def reached(done: int, total: int) -> None:
+        def reached(done: int, total: int, _work: str) -> None:
             scan.blocks = done, total
             if done < total and time.monotonic() - scan.asked > ABANDONED_SECONDS:
                 raise Refused("the scan was stopped, as nobody was waiting for it")

@@ -1,0 +1,35 @@
+"""The check `effects`: what a transaction did to storage and ether, and which code it created."""
+
+from shiftora.evidence.checks import PASSED, Check, failed, not_checked
+from shiftora.evidence.compare import compare
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.effects import BlockTime, Effects
+from shiftora.evidence.facts import Mined
+from shiftora.evidence.plan import Plan
+
+
+def needs_observing(plan: Plan) -> bool:
+    return any(step.storage is not None for step in plan.steps)
+
+
+def check_effects(
+    plan: Plan, mined: Mined, observed: Effects | None, directory: Directory, why_unseen: str = ""
+) -> Check | None:
+    """None if nothing was predicted but what a receipt shows."""
+    if not needs_observing(plan):
+        return None
+    if observed is None or None in (observed.storage, observed.payments) or not observed.traced:
+        return not_checked(why_unseen or "no trace of it was kept; --rpc may give one")
+    expected = Effects.together([step for step in plan.steps if step.storage is not None])
+    if any(step.storage is None for step in plan.steps):
+        # The other steps, such as other wallets' moves, are held to their events alone.
+        ours = {write.place for write in expected.storage or ()}
+        storage = [write for write in observed.storage or () if write.place in ours]
+        unpredicted = any(step.storage is None and not step.move for step in plan.steps)
+        others = {"traced": False, "payments": None} if unpredicted else {}
+        observed = observed.model_copy(update={"storage": storage, **others})
+    seen = observed.model_copy(update={"events": Effects.logging(mined.receipt.logs).events})
+    when = BlockTime(mined.header.timestamp, mined.header.number)
+    for difference in compare(expected.model_copy(update={"events": None}), seen, when, directory):
+        return failed(difference.text)
+    return PASSED

@@ -1,0 +1,170 @@
+"""Observing what a mined transaction did to storage and ether: by the node's trace, or a replay."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from eth_utils.hexadecimal import decode_hex
+
+from shiftora.devnode.installed import GET_ANVIL, find_anvil
+from shiftora.errors import Refused
+from shiftora.evidence import encoding
+from shiftora.evidence.chain_logs import chains_own
+from shiftora.evidence.effects import BlockTime, Effects, Slot
+from shiftora.evidence.facts import Header, Json, Mined, Receipt, Transaction, quantity
+from shiftora.evidence.judge.execution import safes_in
+from shiftora.evidence.plan import Plan, PlannedStep, Step
+from shiftora.progress import report
+from shiftora.rpc import calls, traces
+from shiftora.rpc.node import Call, Denied, Node, NodeError
+from shiftora.rpc.relay import Relay
+from shiftora.rpc.traces import Frame, Trace
+from shiftora.workflows.check.blocks import PrunedHistory, receipts_of
+from shiftora.workflows.predict.forking import forked
+from shiftora.workflows.predict.simulators.engine import Engine
+from shiftora.workflows.predict.simulators.fork import ForkEngine
+from shiftora.workflows.predict.simulators.scenario import Run, SimulatedBlock
+
+_SAFES_NONCE = 5
+"""Its slot. Each execution raises it, outside the calls that were approved."""
+_REPLAYED_FIELDS = ("accessList", "authorizationList", "blobVersionedHashes", "maxFeePerBlobGas")
+
+
+class NotObserved(Refused):
+    """Neither a trace nor a replay shows what a transaction did. It says what the node lacks."""
+
+
+def observed_effects(node: Node, plan: Plan, mined: Mined) -> Effects:
+    """What the plan's steps did, or with none the whole transaction. Its receipt has the logs."""
+    trace = trace_of(node, plan.chain_id, mined)
+    frames = list(_frames_of(plan, trace.frames)) if plan.steps else trace.frames
+    ran = {frame.to for frame in frames if frame.kind != "DELEGATECALL"}
+    nonces = {
+        Slot(safe, _SAFES_NONCE) for safe in safes_in(mined.receipt.logs) if safe == plan.sender
+    }
+    storage = {
+        slot: change
+        for slot, change in trace.storage.items()
+        if slot.address in ran and slot not in nonces
+    }
+    run = Run.of(BlockTime(0, 0), trace._replace(frames=frames, storage=storage))
+    return run.effects(Effects.together(plan.steps)).model_copy(
+        update={"events": None, "returned": None}
+    )
+
+
+def trace_of(node: Node, chain_id: int, mined: Mined) -> Trace:
+    """One round trip, if the node traces."""
+    hash_, tracers = mined.transaction.hash, (traces.CALLS, traces.CHANGES, traces.READS)
+    asked = (Call("debug_traceTransaction", (hash_, each), dict).if_kept() for each in tracers)
+    frames, changes, reads = node.batch(*asked)
+    # A node that ignores the tracer that is named answers with a list of instructions.
+    if frames and "type" in frames and changes and "post" in changes and reads is not None:
+        try:
+            return Trace.from_json(frames, changes, reads)
+        except (TypeError, ValueError, LookupError, AttributeError):
+            pass
+    try:
+        return _replayed(node, chain_id, mined)
+    except Denied:
+        raise
+    except (NodeError, PrunedHistory):
+        raise NotObserved(
+            "the node has neither debug_traceTransaction nor the state before block "
+            f"{mined.header.number}; use one that has either"
+        ) from None
+
+
+def _frames_of(plan: Plan, frames: Sequence[Frame]) -> Iterator[Frame]:
+    """The calls that made the steps, with all inside them. A wallet's own business is left out."""
+    wanted = {_signature(plan, step) for step in plan.steps}
+    inside: int | None = None
+    for frame in frames:
+        if inside is None or frame.depth <= inside:
+            to = None if frame.creates else frame.to
+            fits = {
+                (frame.caller, to, frame.input),
+                (frame.caller, to, None),
+                (None, to, frame.input),
+            }
+            inside = frame.depth if frame.kind != "DELEGATECALL" and fits & wanted else None
+        if inside is not None:
+            yield frame
+
+
+def _signature(plan: Plan, step: PlannedStep) -> tuple[str | None, str | None, bytes | None]:
+    """A call's caller, recipient and data. What does not show that the step was made is None."""
+    caller = None if step.shown_by == "address" else plan.account_of(step)
+    return caller, step.to, None if step.shown_by == "event" else step.data
+
+
+def _replayed(node: Node, chain_id: int, mined: Mined) -> Trace:
+    """The block is run again up to the transaction. Each run has to give its receipt."""
+    number, count = mined.header.number, mined.receipt.index + 1
+    node.ask(calls.balance(str(mined.transaction.sender), number - 1), retry=False)
+    transactions, receipts = [mined.transaction], [mined.receipt]
+    if count > 1:
+        header, transactions = node.ask(calls.block(number))
+        receipts = receipts_of(node, number, header.transaction_hashes)
+    block = _as_mined(mined.header)
+    try:
+        with _engine(Relay(node, chain_id, number - 1)) as engine:
+            for done, (transaction, receipt) in enumerate(
+                zip(transactions, receipts[:count], strict=False)
+            ):
+                report(done, count, "Replaying the block")
+                signed = encoding.signed_fields(encoding.type_of(transaction.raw))
+                # A chain's own kinds of transaction pay no fee.
+                where = block if signed else block._replace(base_fee=0)
+                message = _message(transaction, receipt, where.base_fee)
+                trace = engine.run(message, where, with_reads=done + 1 == count)
+                if (signed or done + 1 == count) and not _gives(trace, receipt, chain_id):
+                    raise NotObserved(
+                        "the node has no debug_traceTransaction, and a replay does not give the "
+                        f"receipt of {transaction.hash}; use a node that traces"
+                        + f", or {GET_ANVIL}"
+                        * (not find_anvil())
+                    )
+    finally:
+        report(count, count, "")
+    return trace
+
+
+@contextmanager
+def _engine(relay: Relay) -> Iterator[Engine]:
+    if find_anvil():
+        with forked(relay) as fork:
+            yield ForkEngine(fork)
+    else:
+        from shiftora.workflows.predict.simulators.local import LocalEngine  # it takes a second
+
+        yield LocalEngine(relay)
+
+
+def _as_mined(header: Header) -> SimulatedBlock:
+    fields = header.raw
+    return SimulatedBlock(
+        BlockTime(header.timestamp, header.number),
+        base_fee=quantity(fields.get("baseFeePerGas") or "0x0"),
+        tip=0,
+        randomness=decode_hex(fields.get("mixHash") or "0x").rjust(32, b"\0"),
+        coinbase=decode_hex(fields.get("miner") or "0x").rjust(20, b"\0"),
+        gas_limit=quantity(fields.get("gasLimit") or hex(2**32)),
+        was_mined=True,
+    )
+
+
+def _message(transaction: Transaction, receipt: Receipt, base_fee: int) -> Json:
+    step = Step(transaction.to, transaction.value, transaction.data)
+    most = transaction.max_fee or 0
+    price = most if transaction.tip is None else min(most, base_fee + transaction.tip)
+    more = {key: transaction.raw[key] for key in _REPLAYED_FIELDS if transaction.raw.get(key)}
+    gas = transaction.gas_limit or receipt.gas_used or 1
+    return calls.message(transaction.sender, step, gas) | more | {"gasPrice": hex(price)}
+
+
+def _gives(trace: Trace, receipt: Receipt, chain_id: int) -> bool:
+    ours, theirs = (
+        [log for log in logs if not chains_own(log, chain_id)]
+        for logs in (trace.logs, receipt.logs)
+    )
+    return bool(trace.gas_used) and (not trace.error, ours) == (receipt.succeeded, theirs)

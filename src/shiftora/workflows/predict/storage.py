@@ -1,0 +1,85 @@
+"""Predicting what a step writes: each slot, the keys that lead to it, and how it moves."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.effects import BlockTime, StorageWrite, follower_of, keys_at_hand
+from shiftora.evidence.slots import FIRST_HASHED
+from shiftora.workflows.predict.simulators.scenario import Run
+
+Change = tuple[int, int]
+"""A slot's value before and after."""
+
+
+def predicted_writes(run: Run, later: Sequence[Run], directory: Directory) -> list[StorageWrite]:
+    """`later` are runs of the same step in other blocks.
+
+    A slot that is only read now, but is changed in a later block, is one too: interest may be too
+    small to show at first.
+    """
+    slots = [
+        slot
+        for slot in run.storage
+        if any(len(set(each.storage.get(slot, ()))) > 1 for each in (run, *later))
+    ]
+    writes, words = [], run.words if slots else []
+    for address, own in groupby(sorted(slots), lambda slot: slot.address):
+        plain = [StorageWrite.of(slot, *run.storage[slot]) for slot in own]
+        writes += directory.variables(address).with_paths(plain, words)
+    others = [_ElsewhereInTime(run, each) for each in later]
+    return [_with_its_movement(write, run.when, others, directory) for write in writes]
+
+
+class _ElsewhereInTime:
+    """Finds each write of one run in another, where its key may be another."""
+
+    def __init__(self, first: Run, other: Run) -> None:
+        self.when, self.storage = other.when, other.storage
+        self._unclaimed: dict[str, dict[int, Change]] = defaultdict(dict)
+        for slot, (before, after) in other.storage.items():
+            if before != after and slot not in first.storage:
+                self._unclaimed[slot.address][slot.number] = before, after
+        values = [after for _, after in other.storage.values()]
+        self._keys = keys_at_hand(other.when, other.logs, values)
+
+    def with_moving_key(self, write: StorageWrite) -> StorageWrite:
+        """A key that no receipt or trace will show leaves no path, as it could not be checked."""
+        for level in range(len(write.path)):
+            path = [it.model_copy(update={"moves": n == level}) for n, it in enumerate(write.path)]
+            trial = write.model_copy(update={"path": path, "key_moves": True})
+            if trial.find_among(self._unclaimed[write.address], self._keys) is not None:
+                return trial
+        return write.model_copy(update={"path": [], "key_moves": True})
+
+    def lacks(self, write: StorageWrite) -> bool:
+        hashed = write.slot >= FIRST_HASHED
+        return hashed and write.place not in self.storage and bool(self._unclaimed[write.address])
+
+    def claim(self, write: StorageWrite) -> Change | None:
+        if write.place in self.storage or not write.key_moves:
+            return self.storage.get(write.place)
+        unclaimed: Mapping[int, Change] = self._unclaimed[write.address]
+        number = write.find_among(unclaimed, self._keys)
+        return None if number is None else self._unclaimed[write.address].pop(number)
+
+
+def _with_its_movement(
+    write: StorageWrite, when: BlockTime, others: Sequence[_ElsewhereInTime], directory: Directory
+) -> StorageWrite:
+    if lacking := next((each for each in others if each.lacks(write)), None):
+        write = lacking.with_moving_key(write)
+    found = [(when, (write.before, write.after))]
+    found += [(each.when, change) for each in others if (change := each.claim(write))]
+    update: dict[str, object] = {
+        "by_amount": directory.variables(write.address).holds_an_amount(write)
+    }
+    amounts = {after - before for _, (before, after) in found}
+    steady = len({after for _, (_, after) in found}) == 1
+    if not (steady or (update["by_amount"] and len(amounts) == 1)):
+        follows = follower_of([(time, after) for time, (_, after) in found])
+        update = (
+            {"follows": follows, "at": getattr(when, follows)} if follows else {"approximate": True}
+        )
+    return write.model_copy(update=update)

@@ -1,0 +1,31 @@
+"""The symbol and the decimals of each token that some steps move."""
+
+from collections.abc import Iterable, Sequence
+
+from shiftora.builds.abi import AbiFunction
+from shiftora.evidence.facts import Log
+from shiftora.evidence.plan import Step, Token
+from shiftora.evidence.summary import token_transfer
+
+_SYMBOL = AbiFunction({"name": "symbol", "inputs": [], "outputs": [{"type": "string"}]})
+_DECIMALS = AbiFunction({"name": "decimals", "inputs": [], "outputs": [{"type": "uint8"}]})
+_LONGEST_SYMBOL = 32
+
+
+def tokens_in(logs: Iterable[Log]) -> list[str]:
+    return list(dict.fromkeys(log.address for log in logs if token_transfer(log)))
+
+
+def token_views(addresses: Iterable[str]) -> list[Step]:
+    """What `tokens_from` needs the answers to."""
+    return [Step(at, 0, view.calldata([])) for at in addresses for view in (_SYMBOL, _DECIMALS)]
+
+
+def tokens_from(addresses: Iterable[str], answers: Sequence[bytes | None]) -> dict[str, Token]:
+    """One that does not give its decimals is left out, and so is shown in its smallest unit."""
+    found = {}
+    for address, symbol, decimals in zip(addresses, answers[::2], answers[1::2], strict=True):
+        if places := _DECIMALS.results(decimals or b""):
+            (text,) = _SYMBOL.results(symbol or b"") or ("",)
+            found[address] = Token(symbol=text[:_LONGEST_SYMBOL], decimals=places[0])
+    return found
