@@ -207,6 +207,8 @@ class Plan(Document):
 
     chain_id: Count
     sender: Address
+    sender_is_contract: bool = False
+    """Such as a Safe. Whoever executes its transaction pays, at their own fees."""
     block: Count | None = None
     """The block that it was predicted at."""
     nonce: Count | None = None
@@ -325,6 +327,7 @@ class Plan(Document):
         terms = "chain_id", "sender", "block", "fee_cap", "unmined", "expires_at", "valid_for"
         return type(self)(
             **{name: getattr(self, name) for name in terms},
+            sender_is_contract=self.sender_is_contract,
             nonce=None if self.nonce is None else self.nonce + indexes[0],
             preview_digest=preview_digest,
             steps=steps,
@@ -336,7 +339,7 @@ class Plan(Document):
         """With no terms: for salted contracts that someone else created, which is as good."""
         unpriced = dict.fromkeys(("gas", "gas_limit", "rollup_fees"))
         steps = [step.model_copy(update=unpriced) for step in self.steps]
-        no_terms = {"nonce": None, "fee_cap": None, "unmined": 0}
+        no_terms = {"nonce": None, "fee_cap": None, "unmined": 0, "sender_is_contract": False}
         return self.model_copy(update={"sender": sender, "steps": steps, **no_terms})
 
     @classmethod

@@ -139,6 +139,7 @@ class _Predictor:
         return Plan(
             chain_id=snapshot.chain_id,
             sender=snapshot.account,
+            sender_is_contract=snapshot.is_contract,
             block=snapshot.head.number,
             nonce=snapshot.nonce,
             fee_cap=snapshot.fee_cap(self._steps, choices.fees, choices.warn),
