@@ -1,6 +1,7 @@
 """The page knows which deployment and which chain it is on, and what they lack."""
 
 import json
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -49,7 +50,8 @@ def test_restarted_local_chain_is_called_new_and_starts_clean(home, page):
 
         player.go("Check")
         page.get_by_label("Drop a record").set_input_files(download.value.path())
-        player.hears("Intact, from another run of the chain")
+        expect(page.locator("#check-checks")).to_contain_text("canonical")
+        expect(page.locator("#check-verdict strong")).to_have_text(re.compile("Reorged|Pending"))
 
 
 def test_local_chain_restarted_while_the_page_was_closed_is_called_new_once(local_url, page):

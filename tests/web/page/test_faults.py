@@ -349,3 +349,9 @@ def test_back_closes_a_review(player, page):
     expect(player.button("Submit")).to_be_enabled()
     page.go_back()
     expect(player.review).to_be_hidden()
+
+
+def test_review_says_that_the_wallet_is_empty_before_submit(player, node):
+    node("anvil_setBalance", PLAYER.address, "0x0")
+    player.press("Start a round")
+    player.sees(re.compile("is 0 ETH, but the worst-case cost is"))

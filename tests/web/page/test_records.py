@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.cli import shiftora
 from tests.support.network import resealed
 from tests.web.page.player import Player
 
 pytestmark = pytest.mark.xdist_group(__name__)
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
+OF_OTHER_RUNS = ("v1", "v3", "v3-creation", "v3-unpredicted")
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
@@ -133,16 +135,58 @@ def test_servers_node_is_asked_about_a_record_of_its_chain(player, wallet, node,
 
     node.relay.down = True
     page.get_by_label("Also ask this server").check()
-    checker.hears("It was checked offline, because the node")
+    checker.hears(re.compile("record.json: The node"))
+    expect(page.locator("#check-verdict")).to_be_empty()
     node.relay.down = False
 
     checker.drop((FIXTURES / "record-v1.json").read_text())  # of an earlier anvil
-    checker.finds("Intact, from another run of the chain", canonical="Not checked")
+    checker.finds("Reorged", canonical="Failed")
+    checker.hears("as after a restart of a test chain")
     checker.audit()
 
     node("anvil_reorg", 1, [])
     checker.drop(text)
     checker.finds("Reorged", canonical="Failed")
+
+
+def test_page_gives_the_answer_of_verify(player, wallet, node, page, tmp_path):
+    player.press("Start a round", "Submit")
+    wallet.approve()
+    player.gets_verdict("Matched")
+    with page.expect_download() as download:
+        player.press("Download record")
+    player.press("Close")
+    player.go("Check")
+    checker, path = Checker(page), tmp_path / "record.json"
+
+    def forged(record):
+        return resealed(
+            record | {"proofs": None, "receipt": record["receipt"] | {"gasUsed": "0x1"}}
+        )
+
+    honest = json.loads(Path(download.value.path()).read_text())
+    others = [json.loads((FIXTURES / f"record-{name}.json").read_text()) for name in OF_OTHER_RUNS]
+    verdicts = set()
+    for flags in (["--rpc", node.url, "--deployment", str(node.manifest)], []):
+        page.get_by_label("Also ask this server").set_checked(bool(flags))
+        for record in (honest, forged(honest), forged(others[0]), *others):
+            path.write_text(json.dumps(record))
+            told = shiftora("verify", path, "--json", *flags).json
+            checker.drop(path.read_text())
+            statuses = {name: status.capitalize() for name, status in told["checks"].items()}
+            checker.finds(told["verdict"].capitalize(), **statuses)
+            checker.hears(told["reason"].replace("--rpc", "a node"))
+            verdicts.add(told["verdict"])
+    assert verdicts >= {"matched", "diverged", "reorged"}
+
+
+def test_record_with_an_address_in_its_words_fits_a_phone_and_names_no_flag(checker, page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    for path in sorted(FIXTURES.glob("record-*.json")):
+        checker.drop(path.read_text(), path.name)
+        checker.hears(f"Checked {path.name}.")
+        expect(page.locator("#check-view")).not_to_contain_text("--rpc")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path.name
 
 
 def test_record_of_another_chain_is_checked_offline(local_url, page):

@@ -26,6 +26,7 @@ from shiftora.workflows.check.records import verify_record
 from shiftora.workflows.check.release_files import ReleaseFiles
 from shiftora.workflows.check.transactions import verify_against, verify_transaction
 from shiftora.workflows.connect import connect, find_node
+from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.predict.opening import opened
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.store import documents
@@ -57,6 +58,8 @@ class Verifier:
     from_environment: frozenset[str] = frozenset()
     """Those of `rpc` and `manifest` that no flag names. They serve only their own chain."""
     needs_node: bool = False
+    connected: Deployment | None = None
+    """A node and a manifest that are already open, in place of `rpc` and `manifest`."""
     _notes: set[str] = field(default_factory=set, init=False)
     _loaded: dict[Path | None, Contracts] = field(default_factory=dict, init=False)
 
@@ -70,12 +73,15 @@ class Verifier:
                 return self._verify_manifest(documents.opened(Manifest, fields, path), path)
             if kind_of(fields) != "record":
                 return self._verify_plan(fields, path)[0]
-            record = documents.opened(Record, fields, path)
-            chain_id = record.plan.chain_id
-            contracts = self._contracts_for(chain_id)
-            if record.plan.preview_digest and not contracts.manifest:
-                contracts = self._load(manifest_beside(path))
-            return verify_record(record, self._node_for(chain_id), self.wait, contracts)
+            return self.verify_record(documents.opened(Record, fields, path), path)
+
+    def verify_record(self, record: Record, path: Path | None = None) -> Outcome:
+        """`path` is the record's file, if it has one."""
+        chain_id = record.plan.chain_id
+        contracts = self._contracts_for(chain_id)
+        if path and record.plan.preview_digest and not contracts.manifest:
+            contracts = self._load(manifest_beside(path))
+        return verify_record(record, self._node_for(chain_id), self.wait, contracts)
 
     def result_of(self, target: Target, strict: bool) -> Result:
         """One of many, so an error is a result like any other."""
@@ -178,6 +184,8 @@ class Verifier:
             return error
 
     def _node_for(self, chain_id: int) -> Node | None:
+        if self.connected:
+            return self.connected.node
         if self.needs_node or (self.rpc and "rpc" not in self.from_environment):
             return self.node()
         if not self.rpc:
@@ -204,6 +212,8 @@ class Verifier:
             return self._load(None)
 
     def _contracts_for(self, chain_id: int) -> Contracts:
+        if self.connected:
+            return self.connected.contracts
         named = self._load(self.manifest).manifest
         if named and "manifest" in self.from_environment and named.chain_id != chain_id:
             self._note(f"Checking without SHIFTORA_DEPLOYMENT: it is not for chain {chain_id}")

@@ -11,9 +11,16 @@ _UNITS = {"value": ether, "max_fee_per_gas": gwei, "max_priority_fee_per_gas": g
 def outcome_json(outcome: Outcome) -> Json:
     told = outcome.as_json()
     return told | {
+        "reason": _without_flags(told["reason"]),
+        "check_reasons": {name: _without_flags(why) for name, why in told["check_reasons"].items()},
         "differences": [_with_units(each) for each in told["differences"]],
         "check_meanings": {name: MEANINGS[name] for name in outcome.checks},
     }
+
+
+def _without_flags(words: str) -> str:
+    """The page has no command line to add one to."""
+    return words.replace("--rpc", "a node")
 
 
 def _with_units(difference: dict[str, str]) -> dict[str, str]:

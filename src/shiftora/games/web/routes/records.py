@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from fastapi import APIRouter, Request
 
-from shiftora.errors import BadInput, NotKnownYet, Refused
+from shiftora.errors import BadInput, Refused
 from shiftora.evidence.checks import PASSED
 from shiftora.evidence.document import NewerVersion, kind_of, read_json
 from shiftora.evidence.judge.moves import pair_up
@@ -18,11 +18,8 @@ from shiftora.games.web.routes.puzzles import FILE_BODY
 from shiftora.rpc.flight import ONE_LOOK
 from shiftora.workflows.check.canonical import predates_the_chain
 from shiftora.workflows.check.outcome import Outcome, ReadLog, event_json
-from shiftora.workflows.check.records import verify_record
+from shiftora.workflows.check.verifier import Verifier
 from shiftora.workflows.store import documents
-from shiftora.workflows.store.contracts import Contracts
-
-_ANOTHER_RUN = "the record is from another run of this chain, so the node cannot confirm its block"
 
 router = APIRouter(
     tags=["records"],
@@ -30,6 +27,7 @@ router = APIRouter(
         {
             400: "The file is not a record, or is of a newer version; `reason` says which.",
             409: "The record was altered, or its evidence belies it.",
+            503: "The server's node did not answer.",
             "default": "A foreign Host or Origin (403), or a body that is too large (413).",
         }
     ),
@@ -44,10 +42,15 @@ async def check_record(request: Request, site: MaybeServed, offline: bool = Fals
 
 def _check(content: bytes, site: Site | None) -> Json:
     record = _read(content)
-    outcome, note = _verified(record, site)
+    chain_id, note = record.plan.chain_id, None
+    if site and chain_id != site.description.chain_id:
+        site, note = None, f"the record is of chain {chain_id}, which this server has no node for"
+    deployment = site.deployment if site else None
+    outcome = Verifier(None, None, ONE_LOOK, connected=deployment).verify_record(record)
+    is_older = deployment is not None and predates_the_chain(deployment.node, record)
     return outcome_json(outcome) | {
         "note": note,
-        "another_run": note == _ANOTHER_RUN,
+        "another_run": is_older and not outcome.settled,
         "predictions": _predictions(record, outcome),
     }
 
@@ -65,31 +68,6 @@ def _read(content: bytes) -> Record:
     except (BadInput, Refused) as error:
         reason = "altered" if kind_of(fields) == Record.KIND else "not a record"
         raise type(error)(str(error), reason=reason) from None
-
-
-def _verified(record: Record, site: Site | None) -> tuple[Outcome, str | None]:
-    """The outcome, and why the server's node or manifest had no part in it."""
-    note = None
-    if site and record.plan.chain_id != site.description.chain_id:
-        note = f"the record is of chain {record.plan.chain_id}, which this server has no node for"
-    elif site:
-        deployment = site.deployment
-        contracts = Contracts(deployment.manifest, deployment.path)
-        if any(step.contract not in contracts.names for step in record.plan.steps[:1]):
-            contracts, note = Contracts(), "the record's contract is not in this server's manifest"
-        try:
-            outcome = verify_record(record, deployment.node, ONE_LOOK, contracts)
-            if outcome.settled or not _is_of_another_run(record, site):
-                return outcome, note
-            note = _ANOTHER_RUN
-        except NotKnownYet as error:
-            note = f"it was checked offline, because {error}"
-    return verify_record(record, None, ONE_LOOK), note
-
-
-def _is_of_another_run(record: Record, site: Site) -> bool:
-    """For a block that the node lacks. The server's own chain never loses one, and never lags."""
-    return site.developer is not None or predates_the_chain(site.deployment.node, record)
 
 
 def _predictions(record: Record, outcome: Outcome) -> list[Json]:

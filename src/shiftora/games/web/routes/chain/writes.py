@@ -7,8 +7,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from shiftora.errors import BadInput
-from shiftora.evidence.cost import ether, gwei
+from shiftora.errors import BadInput, Refused
+from shiftora.evidence.cost import ether, gwei, require_funds
 from shiftora.games.chain.request import Play
 from shiftora.games.game import AlreadyThere
 from shiftora.games.sudoku.grid import line
@@ -28,6 +28,7 @@ from shiftora.games.web.routes.chain.site import Served, Site
 from shiftora.games.web.routes.game_json import Json
 from shiftora.games.web.routes.games import Games
 from shiftora.games.web.routes.outcomes import outcome_json
+from shiftora.rpc import calls
 from shiftora.rpc.flight import UNKNOWN_HASH
 from shiftora.workflows.predict.opening import opened
 from shiftora.workflows.predict.prediction import Choices
@@ -57,6 +58,7 @@ async def make_review(
             made = await asyncio.to_thread(review, site.deployment, body.account, request, choices)
     except AlreadyThere as error:
         raise AlreadyThere(str(error), reason="already there") from None
+    warnings += await asyncio.to_thread(_lack_of_funds, site, made)
     return {
         "review": made.plan.as_json(),
         "terms": _terms(made, warnings),
@@ -107,6 +109,20 @@ def _ours(site: Site, body: ReviewBody) -> Proposal:
     if not reviewed.plan.only_moves:
         raise BadInput("it is not the review of a move in a game")
     return reviewed
+
+
+def _lack_of_funds(site: Site, made: Proposal) -> list[str]:
+    """What the recheck would refuse at Submit. Someone else pays for a contract's gas."""
+    sender, block = made.plan.sender, made.plan.block
+    assert block is not None
+    balance, code = site.deployment.node.batch(
+        calls.balance(sender, block), calls.code(sender, block)
+    )
+    try:
+        require_funds(sender, balance, 0 if code else made.plan.worst_wei)
+    except Refused as refusal:
+        return [str(refusal)]
+    return []
 
 
 def _terms(made: Proposal, fee_warnings: list[str]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-// Check a record: the server verifies a file, and the page lays out what it found.
+// Check a record: the server verifies a file, and the page lays out what it found. It judges nothing.
 
 import { deployment } from "./chain/deployment.js";
 import { alterations, boards, checks, events, loggedEvent, writes } from "./chain/evidence.js";
@@ -10,8 +10,6 @@ import { newestOnly } from "./lib/flow.js";
 import { capital, count, sentence } from "./lib/words.js";
 
 const TOO_LARGE = "Check it with shiftora verify.";
-const INTACT =
-  "Its evidence holds, and shows the predicted event. But this run of the chain does not have its block, so nothing here can show that it was ever mined.";
 // By the `reason` for which the server refused a file.
 const REFUSALS = {
   "not a record":
@@ -59,13 +57,11 @@ function where(found) {
 function draw(found) {
   const skipped = Object.values(found.checks).filter((status) => status === "not checked").length;
   const limits = skipped ? ` ${count(skipped, "check")} could not be made.` : "";
-  const intact = found.another_run && found.verdict === "matched";
   say(notice, `Checked ${chosen.name}.`);
   fill(
     $("#check-verdict"),
-    intact
-      ? verdictPanel("intact", INTACT)
-      : [verdictPanel(found.verdict, sentence(found.reason) + limits), warning(found.note)],
+    verdictPanel(found.verdict, sentence(found.reason) + limits),
+    warning(found.note),
     !found.reason.includes(found.caveat) && warning(found.caveat),
     warning(found.late && "it was mined after its review had expired"),
   );

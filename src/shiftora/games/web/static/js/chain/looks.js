@@ -11,7 +11,6 @@ export const LOOKS = {
   reverted: { label: "Reverted", tone: "bad" },
   replaced: { label: "Replaced", tone: "warn" },
   reorged: { label: "Reorged", tone: "warn" },
-  intact: { label: "Intact, from another run of the chain", tone: "" },
   altered: { label: "Altered", tone: "bad" },
   "not a record": { label: "Not a record", tone: "warn" },
   "newer version": { label: "From a newer Shiftora", tone: "warn" },
