@@ -109,7 +109,9 @@ def test_bad_puzzle_input_is_refused_with_its_cause(offline):
         ("/puzzles/sudoku?difficulty=cruel", 400, "difficulty"),
     ):
         assert_problem(offline.get(path), status, words)
-    assert_problem(offline.post("/puzzles/sudoku", content=b"%PDF-1.7"), 400, "not a text file")
+    assert_problem(
+        offline.post("/puzzles/sudoku", content=b"%PDF-1.7\nstream\n\x00"), 400, "not a text file"
+    )
     two = f"{HARD}\n{EASY}"
     assert offline.post("/puzzles/sudoku", content=two).json()["puzzles"] == 2
     assert_problem(offline.post("/puzzles/sudoku?index=3", content=two), 400, "no puzzle 3")
