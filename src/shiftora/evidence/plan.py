@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pydantic
 
-from shiftora.builds.abi import require_well_formed
 from shiftora.errors import Refused
 from shiftora.evidence import cost
 from shiftora.evidence.cost import FeeCap, RollupFees
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
 from shiftora.evidence.document import Address, Count, Data, Document, Hash, Hex, Part, Wei
 from shiftora.evidence.effects import Effects, ether_changes
+from shiftora.evidence.labels import Label as Label
+from shiftora.evidence.labels import joined_labels
 from shiftora.evidence.manifest import Deployed
 
 LIFETIME = 60
@@ -138,16 +139,6 @@ class PlannedStep(Effects, _StoredStep):
         """A creation that does nothing else needs no simulation's word: its code is its build's."""
         by_build = self.is_creation and not (self.events or self.storage or self.payments)
         return "rules" if self.move else "build" if by_build else "simulation"
-
-
-class Label(Part):
-    """What a file calls a contract, and the entries of its ABI that the steps use.
-
-    No chain attests a name, so only the builds can confirm these.
-    """
-
-    name: str | None = None
-    abi: Annotated[list[dict[str, Any]], pydantic.AfterValidator(require_well_formed)] = []
 
 
 class Token(Part):
@@ -346,13 +337,9 @@ class Plan(Document):
     def joined(cls, plans: Sequence[Self]) -> Self:
         """Several reviews that one transaction makes. The terms are the first one's, but for
         the latest block and the earliest expiry."""
-        first, labels = plans[0], dict[str, Label]()
+        first, labels = plans[0], joined_labels(*(plan.labels for plan in plans))
         if len(chain_ids := {plan.chain_id for plan in plans}) > 1:
             raise Refused(f"its writes are for different chains: {sorted(chain_ids)}")
-        for address, label in (each for plan in plans for each in plan.labels.items()):
-            earlier = labels.get(address, label)
-            abi = earlier.abi + [entry for entry in label.abi if entry not in earlier.abi]
-            labels[address] = Label(name=earlier.name or label.name, abi=abi)
         steps = [
             step.model_copy(update={"account": None if account == first.sender else account})
             for plan in plans
