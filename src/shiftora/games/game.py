@@ -1,7 +1,8 @@
 """What a game supplies, and what the workflows can then do with any game.
 
 A game's contract has `puzzles(address)`, which returns a wallet's state, and each of its writes
-logs one event that indexes the `account` and holds the `round`.
+logs one event that indexes the `account` and holds the `round`. Its first variable is a map from
+each wallet to that state, and a write changes nothing else.
 """
 
 from abc import ABC, abstractmethod
@@ -18,6 +19,8 @@ from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import Count, Part
 
 Digits = Annotated[str, Field(pattern=r"^[0-9]{1,81}$")]
+Slots = tuple[int, ...]
+"""The words of one wallet's entry in storage."""
 
 
 class GameState(Part):
@@ -135,6 +138,10 @@ class Game(ABC, Generic[S]):
         """The state in the struct that `puzzles(address)` returns."""
 
     @abstractmethod
+    def slots_of(self, state: S) -> Slots:
+        """A state as the contract stores it."""
+
+    @abstractmethod
     def load_state(self, stored: GameState) -> S | None:
         """The state in a document, if it is one of this game's."""
 
@@ -162,6 +169,13 @@ class Game(ABC, Generic[S]):
         """A state as documents hold it."""
         board = "".join(map(str, state.board))
         return GameState(round=state.round, moves=state.moves, board=board)
+
+    def slots_around(
+        self, action: Action, before: S, after: S, held: Mapping[int, int]
+    ) -> tuple[Slots, Slots]:
+        """Before a write and after it. `held` has some of the first, by their index, for a game
+        that can store one state in several ways."""
+        return self.slots_of(before), self.slots_of(after)
 
     def title(self, action: Action, before: S, after: S) -> str:
         """What a write does to the board, where `describe` knows only the call."""

@@ -9,7 +9,7 @@ from shiftora.evidence.directory import Narrator
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.effects import Effects
 from shiftora.evidence.plan import Plan, PlannedStep, Step
-from shiftora.games.chain import moves
+from shiftora.games.chain import moves, storage
 from shiftora.games.chain.deployed import game_at, read_state, state_calls, state_in
 from shiftora.games.chain.examination import examine
 from shiftora.games.chain.narrator import narrators_of
@@ -27,7 +27,10 @@ class GameRulebook(Rulebook):
 
     def reads(self, runtime_hash: str, address: str, account: str, block: int) -> list[Call[Any]]:
         game = game_by_hash(runtime_hash)
-        return state_calls(game, address, account, block) if game else []
+        if game is None:
+            return []
+        wallet = game, address, account, block
+        return [*state_calls(*wallet), *storage.slot_calls(*wallet)]
 
     def predict(self, snapshot: Snapshot, step: Step, runtime_hash: str) -> PlannedStep:
         game, address = game_by_hash(runtime_hash), str(step.to)
@@ -36,7 +39,9 @@ class GameRulebook(Rulebook):
         if step.value:
             raise Refused(f"a write to {game.contract} takes no ether")
         before, action = state_in(snapshot, game, address), moves.action_asked(game, step.data)
-        return moves.predict(game, address, snapshot.account, before, action)
+        asked = storage.slot_calls(game, address, snapshot.account, snapshot.head.number)
+        held = dict(enumerate(snapshot.read(*asked)))
+        return moves.predict(game, address, snapshot.account, before, action, held)
 
     def predict_again(self, snapshot: Snapshot, planned: PlannedStep) -> Effects:
         game, (then, _) = moves.game_of(planned), moves.stated(planned)

@@ -1,5 +1,6 @@
 """A move as a plan's step: making one by the rules, and holding a stored one to them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pydantic
@@ -11,22 +12,42 @@ from shiftora.evidence.facts import Log
 from shiftora.evidence.judge.contracts import not_packaged, unknown_build
 from shiftora.evidence.plan import Move, Plan, PlannedStep
 from shiftora.games import GAMES
+from shiftora.games.chain import storage
 from shiftora.games.chain.deployed import game_at
 from shiftora.games.game import Action, Game, GameState, S
 from shiftora.games.registry import game_by_hash, game_class
 from shiftora.workflows.store.contracts import Contracts
 
 
-def predict(game: Game[S], contract: str, account: str, before: S, action: Action) -> PlannedStep:
-    """Raises the rules' `Refusal` for an illegal action."""
+def predict(
+    game: Game[S],
+    contract: str,
+    account: str,
+    before: S,
+    action: Action,
+    held: Mapping[int, int] | None = None,
+) -> PlannedStep:
+    """Raises the rules' `Refusal` for an illegal action.
+
+    `held` has the wallet's slots by their index. Without it, only the event is predicted.
+    """
     data = game.calldata(action)
     after, event = game.predict(before, account, action)
     old, new = (game.store_state(state).model_dump() for state in (before, after))
+    writes = None
+    if held is not None:
+        slots = game.slots_around(action, before, after, held)
+        if not held.items() <= dict(enumerate(slots[0])).items():
+            raise Refused("the wallet's storage does not hold the board before the action")
+        writes = storage.writes_between(contract, account, *slots)
     return PlannedStep(
         to=contract,
         data=data,
         runtime_hash=game.build.runtime_hash,
         events=[Emitted.of(Log(contract, *event))],
+        traced=writes is not None,
+        storage=writes,
+        payments=None if writes is None else [],
         move=Move(game=game.name, before=old, after=new),
     )
 
@@ -82,8 +103,9 @@ def soundness(plan: Plan, planned: PlannedStep) -> Check:
         before = stored and game.load_state(stored)
         if before is None:
             return failed(f"the board before the action is not a {game.name} board")
-        action = action_asked(game, planned.data)
-        derived = predict(game, str(planned.to), plan.account_of(planned), before, action)
+        action, account = action_asked(game, planned.data), plan.account_of(planned)
+        held = None if planned.storage is None else storage.held_before(planned.storage, account)
+        derived = predict(game, str(planned.to), account, before, action, held)
     except (Refused, BadInput) as error:
         return failed(error)
     ours, theirs = _claims(derived), _claims(planned)

@@ -7,7 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from shiftora.errors import BadInput
-from shiftora.games.game import Action, Cue, Game, GameState
+from shiftora.games.game import Action, Cue, Game, GameState, Slots
 from shiftora.games.sudoku.codec import pack_board, unpack_board
 from shiftora.games.sudoku.drawing import sudoku_board
 from shiftora.games.sudoku.flaws import flaw
@@ -15,6 +15,7 @@ from shiftora.games.sudoku.grid import PEERS, Grid, cell_name, line
 from shiftora.games.sudoku.intents import Commit, Goto, Place, Redo, Start, Undo
 from shiftora.games.sudoku.rules import Sudoku
 from shiftora.games.sudoku.solver import solutions
+from shiftora.games.sudoku.storage import pack_slots, second_counter_after, second_counter_in
 from shiftora.games.sudoku.timeline import timeline_of
 from shiftora.text import plural
 
@@ -31,6 +32,16 @@ class SudokuGame(Game[Sudoku]):
     def state_of(self, *fields: Any) -> Sudoku:
         round_, moves, board, _active = fields
         return self.state_class(round_, moves, *unpack_board(board))
+
+    def slots_of(self, state: Sudoku) -> Slots:
+        return pack_slots(state)
+
+    def slots_around(
+        self, action: Action, before: Sudoku, after: Sudoku, held: Mapping[int, int]
+    ) -> tuple[Slots, Slots]:
+        old = second_counter_in(held, before)
+        new = second_counter_after(self.build.number, old, action, before, after)
+        return pack_slots(before, old), pack_slots(after, new)
 
     def store_state(self, state: Sudoku) -> GameState:
         return super().store_state(state).model_copy(update={"givens": line(state.givens)})

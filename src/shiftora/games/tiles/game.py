@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from shiftora.games.game import Action, Cue, Game, GameState
+from shiftora.games.game import Action, Cue, Game, GameState, Slots
 from shiftora.games.tiles.codec import pack_board, unpack_board
 from shiftora.games.tiles.drawing import tiles_board
 from shiftora.games.tiles.intents import Reset, Slide
@@ -22,6 +22,10 @@ class TilesGame(Game[Tiles]):
     def state_of(self, *fields: Any) -> Tiles:
         round_, moves, board, _empty, _active = fields
         return self.state_class(round_, moves, unpack_board(board))
+
+    def slots_of(self, state: Tiles) -> Slots:
+        counters = state.round << 192 | state.moves << 160
+        return (counters | state.active << 72 | state.empty << 64 | pack_board(state.board),)
 
     def load_state(self, stored: GameState) -> Tiles | None:
         state = self.state_class(stored.round, stored.moves, tuple(map(int, stored.board)))
