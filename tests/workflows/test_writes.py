@@ -66,6 +66,24 @@ def test_review_of_a_board_that_moved_is_stale(playing):
     assert refused(playing, "submit", review).startswith("stale review")
 
 
+def test_move_is_held_to_the_slots_that_its_rules_predict(playing):
+    review = playing.review(*SLIDE)
+    (write,) = json.loads(review.read_text())["steps"][0]["storage"]
+    assert write["path"][0]["key"].endswith(WALLET.address[2:].lower())
+    assert playing.write("submit", review).json["checks"]["effects"] == "passed"
+    held = playing.rpc("eth_getStorageAt", write["address"], write["slot"], "latest")
+    assert int(held, 16) == int(write["after"], 16)
+
+
+def test_bit_of_storage_that_no_view_shows_is_refused(playing):
+    review = playing.review(*SLIDE)
+    (write,) = json.loads(review.read_text())["steps"][0]["storage"]
+    stray = f"0x{int(write['before'], 16) | 1 << 100:064x}"
+    playing.rpc("anvil_setStorageAt", write["address"], write["slot"], stray)
+    for command in (("submit", review), SLIDE):
+        assert "storage does not hold the board" in refused(playing, *command)
+
+
 def test_review_is_submitted_only_once(playing):
     review = playing.review(*SLIDE)
     assert playing.write("submit", review, "--out", "record.json").json["record"] == "record.json"
@@ -109,8 +127,15 @@ def test_review_for_another_wallet_is_refused(playing):
         ({"steps__0__events__0__data": "0x"}, '"events" does not follow'),
         ({"steps__0__move__after__board": "123456780"}, '"after" does not follow'),
         ({"steps__0__runtime_hash": "0x" + "1" * 64}, "not the packaged"),
+        ({"steps__0__storage__0__after": "0x1"}, '"storage" does not follow'),
+        ({"steps__0__storage__0__by_amount": True}, '"storage" does not follow'),
+        ({"steps__0__storage": []}, '"storage" does not follow'),
+        ({"steps__0__storage__0__before": "0x1"}, "storage does not hold the board"),
         (
-            dict.fromkeys(("steps__0__to", "steps__0__events__0__address"), OTHER.address),
+            {
+                f"steps__0__{field}": OTHER.address
+                for field in ("to", "events__0__address", "storage__0__address")
+            },
             "wrong contract",
         ),
         ({"chain_id": 1}, "wrong chain"),

@@ -1,8 +1,8 @@
 """A wallet's two slots. Its moves are the sum of the two counters, and no view shows the split.
 
-    bit    255   225     180               0
-    slot 0 | moves |      cells 0-44       |
-    slot 1 | moves | round |  cells 45-80  |
+bit    255   225     180               0
+slot 0 | moves |      cells 0-44       |
+slot 1 | moves | round |  cells 45-80  |
 """
 
 from collections.abc import Mapping
