@@ -2,10 +2,11 @@
 
 import json
 
+import pydantic
 import pytest
 
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import MAX_BYTES, digest_of, read_json
+from shiftora.evidence.document import MAX_BYTES, MAX_VALUES, digest_of, read_json
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.record import Record
@@ -38,8 +39,9 @@ def test_document_survives_reformatting_by_an_editor(encoding, fields_of):
         (b"[]", "not a JSON object"),
         (b"{}" + b" " * (MAX_BYTES - 1), "larger than the limit of 64 MiB"),
         (b"{}" + b" " * (MAX_BYTES - 2), "not a record"),
+        (b"[" + b"{}," * (MAX_VALUES // 2) + b"{}]", "more than the limit of 800,000 values"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_file_that_is_no_document_is_named_with_its_fault(tmp_path, content, named):
     (tmp_path / "file").write_bytes(content)
@@ -75,6 +77,15 @@ def test_document_without_its_digest_is_refused(kind, fields_of):
     assert fields.pop("digest") == digest_of(fields)
     with pytest.raises(Refused, match="does not match its digest"):
         opened(fields)
+
+
+@pytest.mark.parametrize(
+    "flood", [{"steps": [0] * 999}, {"labels": dict.fromkeys("abc")}, dict.fromkeys(range(999))]
+)
+def test_flood_of_faults_is_not_gathered(flood):
+    with pytest.raises(pydantic.ValidationError) as raised:
+        Plan.model_validate({"chain_id": 1, "sender": "0x" + "1" * 40} | flood)
+    assert raised.value.error_count() <= 2
 
 
 def test_part_of_the_wrong_type_is_named():

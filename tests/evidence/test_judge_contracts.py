@@ -16,8 +16,9 @@ from shiftora.evidence.facts import ContractOnChain, KnownContract, Listing, Ori
 from shiftora.evidence.judge.contracts import check_contract, is_init_code_of, require_code
 from shiftora.evidence.judge.entries import EntryFacts, check_release_logs, judge_entry
 from shiftora.evidence.judge.names import check_listing
-from shiftora.evidence.manifest import Deployed, Manifest, ReleaseLog
+from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.plan import Label, Move, Step
+from shiftora.evidence.release_log import ReleaseLog
 from tests.support.judging import (
     HASH,
     ME,
@@ -130,7 +131,7 @@ def test_contract_has_to_be_older_than_the_call(block, index, status):
 )
 def test_contract_called_by_address_is_held_to_the_reviewed_code(found, status):
     case = plan_of(pay(runtime_hash=CODE_HASH)), sent(pay().step, [paid(5)])
-    assert judged(*case, contracts={SHOP: found}).checks["code"].status == status
+    assert judged(*case, contracts={SHOP: found}).checks["same_code"].status == status
     assert "code" not in judged(*case, contracts={SHOP: found}, rechecked=True).checks
 
 
@@ -196,7 +197,7 @@ def test_names_are_held_to_the_manifests_builds(plan, listed, status):
     ("plan", "status"),
     [
         (labelled(), "not checked"),
-        (labelled(None, [SIGNATURE]), "passed"),
+        (labelled(None, [SIGNATURE]), None),
         (labelled(None, [SIGNATURE, ABI[1]]), "not checked"),
         (labelled("Shop", [SIGNATURE]), "not checked"),
         (labelled(None, [ABI[0]]), "not checked"),
@@ -204,8 +205,22 @@ def test_names_are_held_to_the_manifests_builds(plan, listed, status):
         (plan_of(pay(), labels={STRANGER: Label(name="Bank")}), "failed"),
     ],
 )
-def test_with_no_manifest_only_what_names_nothing_passes(plan, status):
-    assert judged(plan, sent(pay().step, [paid(5)])).checks["deployment"].status == status
+def test_with_no_manifest_only_what_names_nothing_needs_no_check(plan, status):
+    assert statuses(plan, sent(pay().step, [paid(5)])).get("deployment") == status
+
+
+def statuses(plan, landed, **known):
+    return judged(plan, landed, **known).as_json()["checks"]
+
+
+def test_no_check_claims_a_manifest_or_a_build_that_it_did_not_use():
+    plan, landed = labelled(None, [SIGNATURE], runtime_hash=CODE_HASH), sent(pay().step, [paid(5)])
+    lacking = statuses(plan, landed, listing=Listing(1, {}), contracts={SHOP: FOUND})
+    assert lacking == dict.fromkeys(("inclusion", "canonical", "same_code"), "passed")
+    listed = {"listing": Listing(1, {SHOP: KNOWN}), "known": {SHOP: KNOWN}}
+    assert statuses(plan, landed, **listed, contracts={SHOP: FOUND}) == dict.fromkeys(
+        ("inclusion", "deployment", "canonical", "code", "origin"), "passed"
+    )
 
 
 def creation(step=CREATING, address=SHOP, **new):
@@ -289,8 +304,8 @@ PACKAGED = Step(None, 0, current_build("Sudoku").init_code)
 @pytest.mark.parametrize(
     ("plan", "status"),
     [
-        (labelled("Sudoku", [], creation(PACKAGED)), "passed"),
-        (labelled("Sudoku", [], creation(Step(FACTORY, 0, SALT + PACKAGED.data))), "passed"),
+        (labelled("Sudoku", [], creation(PACKAGED)), None),
+        (labelled("Sudoku", [], creation(Step(FACTORY, 0, SALT + PACKAGED.data))), None),
         (labelled("Bank", [], creation(PACKAGED)), "not checked"),
         (labelled("Sudoku", [], creation()), "not checked"),
         (labelled("Sudoku", [ABI[1]], creation(PACKAGED)), "not checked"),
@@ -300,7 +315,7 @@ PACKAGED = Step(None, 0, current_build("Sudoku").init_code)
     ],
 )
 def test_with_no_manifest_the_package_vouches_only_for_a_plain_creation(plan, status):
-    assert judged(plan, sent(plan.steps[0].step)).checks["deployment"].status == status
+    assert statuses(plan, sent(plan.steps[0].step)).get("deployment") == status
 
 
 def test_only_a_strangers_unapproved_move_may_be_on_another_deployment():

@@ -47,6 +47,7 @@ def passes(check, path, fields):
 def test_untouched_record_is_matched_offline():
     told = verify(FIELDS).as_json()
     assert (told["verdict"], told["inclusion"], told["differences"]) == ("matched", "proven", [])
+    assert FIELDS["header"]["hash"] in told["reason"]
     assert (told["block"], told["gas_used"]) == tuple(
         int(number, 16) for number in (FIELDS["header"]["number"], FIELDS["receipt"]["gasUsed"])
     )
@@ -61,6 +62,7 @@ def test_any_altered_value_fails(fields):
 def test_forger_can_alter_only_what_no_chain_ever_saw(fields, estimate):
     unseen = {"block", "unmined", estimate, "expires_at", "replaces", "digest"}
     unseen.add("valid_for" if fields is FIELDS else "version")  # version 2 reads the same
+    unseen |= {"sender_is_contract"} & fields.get("plan", {}).keys()
     unseen.add("runtime_hash")  # it then names an unknown build, and `rules` is not checked
     assert {path[-1] for path in leaves(fields) if passes(verify_forged, path, fields)} == unseen
 
@@ -77,9 +79,13 @@ def test_record_without_proofs_says_so_and_still_checks_the_signature():
     assert "not signed by its sender" in outcome.reasons("failed")["inclusion"]
 
 
-def test_record_of_an_unknown_transaction_type_gives_the_rest():
-    unknown = FIELDS | {"proofs": None, "transaction": FIELDS["transaction"] | {"type": "0x71"}}
-    assert verify_forged(unknown).finding.verdict == "matched"
+@pytest.mark.parametrize("changes", [{}, {"type": "0x71"}], ids=["known type", "unknown type"])
+def test_record_that_no_proof_and_no_node_stands_behind_is_not_checked(changes):
+    invented = {"receipt": FIELDS["receipt"] | {"gasUsed": "0x1"}, "proofs": None}
+    outcome = verify_forged(FIELDS | invented | {"transaction": FIELDS["transaction"] | changes})
+    assert (outcome.finding.verdict, outcome.exit_status) == ("not checked", 3)
+    assert [write.verdict for write in outcome.writes] == ["not checked"]
+    assert outcome.checks["rules"].status == "passed"
 
 
 @pytest.mark.parametrize("part", ["transaction", "receipt", "header"])

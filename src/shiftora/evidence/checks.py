@@ -17,6 +17,7 @@ MEANINGS = {
     "rules": "The prediction follows from the build's rules",
     "canonical": "The node's chain holds this block, and agrees with all that the file says of it",
     "code": "The runtime code at the address is the build's",
+    "same_code": "The code at the address is the code that was reviewed; no build was compared",
     "origin": "The build's own init code created the contract",
     "before": "The state before the write is what the chain held",
     "deployment": "The chain, the contracts and their names are the manifest's",
@@ -41,6 +42,10 @@ Checks = dict[str, Check]
 
 PASSED = Check("passed")
 
+_UNATTESTED = Finding(
+    "not checked", "the record has no proofs, and no node confirmed it, so it may be invented"
+)
+
 
 def failed(reason: object) -> Check:
     return Check("failed", str(reason))
@@ -51,8 +56,8 @@ def not_checked(reason: object) -> Check:
 
 
 def gravest(checks: Iterable[Check]) -> Check:
-    """One check made of several, such as one for each contract."""
-    return min(checks, key=lambda check: STATUSES.index(check.status), default=PASSED)
+    """One check made of several. A pass on someone's word is not hidden by a plain one."""
+    return min(checks, key=lambda it: (STATUSES.index(it.status), not it.reason), default=PASSED)
 
 
 def merged(each_ones: Iterable[Checks]) -> Checks:
@@ -96,10 +101,13 @@ class Report:
         return self.failure
 
     def checked(self, checks: Checks) -> Self:
-        """With more checks. Nothing stays `matched` once one has failed."""
-        report = replace(self, checks=self.checks | checks)
-        if report.failure and self.finding.verdict in ("matched", "not checked", "pending"):
+        """With more checks. Nothing stays `matched` once one has failed, or on a receipt that
+        neither a proof nor a node stands behind."""
+        report, verdict = replace(self, checks=self.checks | checks), self.finding.verdict
+        if report.failure and verdict in ("matched", "not checked", "pending"):
             return replace(report, finding=Finding("diverged", report.failure))
+        if verdict == "matched" and {"inclusion", "canonical"} <= {*report.reasons("not checked")}:
+            return replace(report, finding=_UNATTESTED)
         return report
 
     def as_json(self) -> dict[str, Any]:
@@ -107,5 +115,5 @@ class Report:
             "verdict": self.finding.verdict,
             "reason": self.finding.reason,
             "checks": {name: check.status for name, check in self.checks.items()},
-            "check_reasons": self.reasons("failed") | self.reasons("not checked"),
+            "check_reasons": {name: it.reason for name, it in self.checks.items() if it.reason},
         }

@@ -3,7 +3,7 @@
 import json
 import re
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
 import pydantic
 import pydantic_core
@@ -15,10 +15,13 @@ from shiftora.errors import BadInput, Refused
 
 MAX_BYTES = 64 * 2**20
 """A record holds its logs three times in hex: as predicted, as mined, and inside their proof."""
+MAX_VALUES = 800_000
+"""Each takes memory, however few bytes spell it."""
 
 VERSION = 4
 """Of every format. Earlier ones are brought up to it as they are read from disk."""
 
+_MOST_KEYS = 100
 _STORED = "stored"
 _HEX = re.compile("0x[0-9a-f]*")
 
@@ -82,13 +85,25 @@ def digest_of(fields: dict[str, Any]) -> str:
 
 def text_of(content: bytes) -> str:
     """A document's text. PowerShell saves it as UTF-16, and Notepad with a byte-order mark."""
+    _require_short(content)
+    return content.decode(json.detect_encoding(content))
+
+
+def require_readable(content: bytes) -> None:
+    """Every value but the first follows one of these marks, so nothing need be parsed."""
+    _require_short(content)
+    if sum(map(content.count, b",[{")) > MAX_VALUES:
+        raise BadInput(f"it holds more than the limit of {MAX_VALUES:,} values")
+
+
+def _require_short(content: bytes) -> None:
     if len(content) > MAX_BYTES:
         raise BadInput(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
-    return content.decode(json.detect_encoding(content))
 
 
 def read_json(content: bytes) -> dict[str, Any]:
     """The JSON object in a file."""
+    require_readable(content)
     try:
         # `json.loads(content)` alone would crash on deep nesting, as eth-account lifts Python's
         # recursion limit. pydantic's parser bounds it, but reads only UTF-8 and allows repeats.
@@ -124,6 +139,22 @@ def require_intact(fields: dict[str, Any]) -> None:
 
 class Part(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **settings: Any) -> None:
+        """Only the first fault is told, and one for each item of a long list takes gigabytes."""
+        for field in cls.model_fields.values():
+            kinds = field.annotation, *get_args(field.annotation)
+            if {list, dict} & set(map(get_origin, kinds)):
+                field.metadata = [pydantic.FailFast(), *field.metadata]
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _has_few_keys(cls, fields: Any) -> Any:
+        """For the same reason, as each unknown key is a fault."""
+        if isinstance(fields, dict) and len(fields) > _MOST_KEYS:
+            raise ValueError(f"it has {len(fields):,} keys")
+        return fields
 
 
 class Document(Part):

@@ -52,6 +52,8 @@ def summary_line(path: Path | str, outcome: Report) -> Text:
         more = f" and {plural(len(outcome.writes) - 1, 'more write')}" * (len(outcome.writes) > 1)
         who = f"{first.account} at {first.contract}, chain {outcome.plan.chain_id}"
         said = f"{first.action}{more}, by {who}"
+        if outcome.mined and "canonical" in outcome.reasons("not checked"):
+            said += f", if block {outcome.mined.header.hash} is on the chain"
         said += f" (varied: {', '.join(varied)})" if (varied := outcome.varied) else ""
     if unchecked := outcome.reasons("not checked"):
         said += f" (not checked: {', '.join(unchecked)})"
@@ -81,8 +83,6 @@ def _outcome_rows(outcome: Outcome) -> Rows:
         rows.append(("not compared", ", ".join(told["varied"])))
         if outcome.seconds_late:
             rows.append(("late", f"mined {outcome.seconds_late:,} s after the review expired"))
-    if outcome.sent is None or outcome.resumed:  # otherwise the review has just said it
-        rows.append(("predicted by", told["caveat"]))
     if len(outcome.writes) > 1:
         line = "{verdict}: {action}, by {account} at {contract}"
         rows += [(f"write {n}", line.format(**each)) for n, each in enumerate(told["writes"], 1)]

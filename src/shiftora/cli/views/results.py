@@ -18,7 +18,6 @@ class ResultList:
     def __init__(self, as_json: bool) -> None:
         self._as_json, self.status, self.counts = as_json, 0, Counter[str]()
         self._skipped: list[str] = []
-        self._caveats: set[str] = set()
 
     def add(self, result: Result) -> None:
         target, status, report, complaint, error = result
@@ -38,7 +37,6 @@ class ResultList:
             click.echo(opening + textwrap.indent(json.dumps(entry, indent=2), "    "), nl=False)
         else:
             out.print(line)
-        self._caveats |= {told["caveat"]} if told.get("caveat") else set()
         self.counts[told["verdict"] or "with an error"] += 1
         if status == 1 and told["verdict"] in ("matched", "not checked"):
             self.counts["failing --strict"] += 1
@@ -49,8 +47,6 @@ class ResultList:
         if self._as_json:
             rest = json.dumps({"skipped": self._skipped, **(more or {})}, indent=2)
             click.echo(f"\n  ],{rest.removeprefix('{')}")
-        for caveat in () if self._as_json else self._caveats:
-            out.print(f"Note: {caveat}")
         tally = [f"{count:,} {verdict}" for verdict, count in self.counts.items()]
         if self._skipped:
             tally.append(f"{plural(len(self._skipped), 'file')} of other kinds skipped")

@@ -1,5 +1,6 @@
 """Output conventions: results go to standard output, and everything else to standard error."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,10 @@ from rich.text import Text
 
 from shiftora.progress import watching
 from shiftora.text import plain as plain
+
+# A terminal that lacks a character gets its escape, as standard error does by itself.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 # Markup is off, so that users' text stays text. Style a `rich.text.Text` instead.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

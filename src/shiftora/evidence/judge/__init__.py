@@ -98,12 +98,23 @@ def _with_context(finding: Finding, facts: Facts) -> Finding:
         return Finding("diverged", status.canonical.reason)
     if facts.cause and (finding == REVERTED or finding.verdict == "diverged"):
         return finding._replace(reason=f"{finding.reason}; {facts.cause}")
-    rules = facts.by_rules.get("rules")
-    if finding.verdict == "matched" and rules and rules.status == "not checked":
-        return finding._replace(
-            reason=f"{finding.reason}, but no known rules stand behind all of it"
-        )
-    return finding
+    if finding.verdict != "matched":
+        return finding
+    reason, rules = finding.reason, facts.by_rules.get("rules")
+    if rules and rules.status == "not checked":
+        reason += ", but no known rules stand behind all of it"
+    if status.canonical.status == "not checked":
+        reason = f"if block {facts.mined.header.hash} is on the chain, {reason}"
+    return Finding("matched", reason)
+
+
+def _deployment(plan: Plan, facts: Facts, created: bool) -> Check | None:
+    """It can find a fault with any plan, but vouches only for contracts that a manifest has."""
+    check = names.deployment(plan, facts, created)
+    ours = (step.contract for step in plan.steps if step.approved or not step.account)
+    called = {*ours} if plan.steps else {facts.mined.transaction.to}
+    listed = facts.listing and called <= facts.listing.contracts.keys()
+    return None if check and check.status == "passed" and not listed else check
 
 
 def _checks(
@@ -118,6 +129,7 @@ def _checks(
         "deployment": None,
         "canonical": facts.status.canonical,
         "code": None,
+        "same_code": None,
         "origin": None,
         "before": None,
         "safe": gravest(delegates) if delegates else None,
@@ -125,7 +137,7 @@ def _checks(
     if not facts.rechecked:
         found |= {
             "rules": facts.by_rules.get("rules") if plan.steps else _UNPREDICTED,
-            "deployment": names.deployment(plan, facts, created=happened),
+            "deployment": _deployment(plan, facts, created=happened),
             "before": None if finding.verdict == "replaced" else facts.by_rules.get("before"),
         }
     created = finding.verdict == "matched"

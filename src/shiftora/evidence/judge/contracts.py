@@ -11,7 +11,7 @@ from eth_utils.hexadecimal import decode_hex
 from shiftora.builds.build import Build
 from shiftora.builds.registry import current_builds
 from shiftora.errors import Refused
-from shiftora.evidence.checks import PASSED, Check, Checks, failed, merged, not_checked
+from shiftora.evidence.checks import PASSED, Check, Checks, failed, gravest, merged, not_checked
 from shiftora.evidence.creation import create2_address
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
@@ -34,9 +34,14 @@ def code_and_origin(plan: Plan, facts: Facts, directory: Directory, created: boo
             if planned.to in facts.known:
                 each.append(_called(planned.to, facts))
             elif planned.runtime_hash:
-                each.append({"code": _called_by_address(planned.to, planned.runtime_hash, facts)})
+                same = _called_by_address(planned.to, planned.runtime_hash, facts)
+                each.append({"same_code": same})
         for new in planned.creates if created else ():
-            each.append(_created(new, directory.name(new.address), plan, facts))
+            checks = _created(new, directory.name(new.address), plan, facts)
+            # A preview is held to its builds when it is opened.
+            known = facts.known.get(new.address)
+            built = (known and known.builds) or (facts.rechecked and plan.preview_digest)
+            each.append(checks if built else {"same_code": gravest(checks.values())})
     return merged(each)
 
 
@@ -60,7 +65,8 @@ def _called(address: str, facts: Facts) -> Checks:
     if (found := facts.contracts.get(address)) is None:
         return dict.fromkeys(("code", "origin"), not_checked(facts.missing))
     checks = check_contract(facts.known[address], found)
-    if checks["origin"] == PASSED and found.origin and found.origin.position > facts.mined.position:
+    later = found.origin and found.origin.position > facts.mined.position
+    if later and checks["origin"].status == "passed":
         # A factory that destroys itself can use an address twice, with other code each time.
         checks["origin"] = failed(f"{address} was created after this transaction")
     return checks

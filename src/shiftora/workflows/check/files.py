@@ -1,6 +1,7 @@
 """Finding the files to verify, and telling what each one is."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,9 @@ from shiftora.errors import BadInput
 from shiftora.evidence.document import kind_of
 from shiftora.evidence.plan import Plan
 from shiftora.workflows.store import documents
+from shiftora.workflows.store.records import records_beside
+
+_RECORDS_NAME = re.compile(r"0x[0-9a-f]{64}\.json")
 
 
 class NothingToVerify(BadInput):
@@ -51,11 +55,17 @@ def read_verifiable(path: Path, named: bool) -> dict[str, Any]:
     if kind_of(fields) in ("record", "manifest", "preview", *["review"] * named):
         return fields
     with documents.naming(path):
-        raise _other_kind(fields)
+        raise _other_kind(fields, path)
 
 
-def _other_kind(fields: dict[str, Any]) -> BadInput:
-    """A document whose "format" was damaged or changed must not pass for a bystander."""
+def _other_kind(fields: dict[str, Any], path: Path) -> BadInput:
+    """A document that was emptied, relabelled or written over must not pass for a bystander."""
+    if not fields:
+        return BadInput("it is an empty JSON object, not a record, a manifest or a preview")
+    if _RECORDS_NAME.fullmatch(path.name):
+        return BadInput("it is named as a transaction's record, but is not one")
+    if records_beside(path).is_dir():
+        return BadInput(f"it is not a manifest, although {records_beside(path)} is beside it")
     if kind_of(fields) == "review":
         documents.opened(Plan, fields, kind="review")
         return NothingToVerify(

@@ -10,7 +10,7 @@ from shiftora.evidence.checks import PASSED, Checks, Finding, Report, failed, me
 from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.facts import ContractOnChain, KnownContract
-from shiftora.evidence.judge.entries import EntryFacts, judge_entry
+from shiftora.evidence.judge.entries import EntryFacts, check_release_logs, judge_entry
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
@@ -39,7 +39,8 @@ class DeploymentReport(Report):
         transaction_hash: str | None = None,
     ) -> Self:
         if strangers := [name for name, (_, each) in contracts.items() if each["code"] != PASSED]:
-            success = f"nothing disagrees, but the build of {', '.join(strangers)} is not known"
+            unknown = f"the build of {', '.join(strangers)} is not known"
+            success = f"each contract's code has the hash that is stated, but {unknown}"
         report = cls(Finding("matched", success), chain_id, account, contracts, transaction_hash)
         return report.checked(merged(checks for _, checks in contracts.values()))
 
@@ -77,6 +78,8 @@ def verify_manifest(node: Node, contracts: Contracts, wait: Wait) -> DeploymentR
     report = DeploymentReport.of(manifest.chain_id, manifest.deployer, found)
     if report.failure:
         return report
+    if (logs := check_release_logs(manifest)) != PASSED:
+        report = report.checked({"canonical": logs})
     if manifest.deployer not in (None, *(each.entry.deployer for each in listed if each.entry)):
         report = report.checked({"canonical": failed(f"{manifest.deployer} is not the deployer")})
     builds = [build for each in listed for build in each.builds]

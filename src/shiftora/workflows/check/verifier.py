@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, ShiftoraError
-from shiftora.evidence.checks import PASSED, Report
+from shiftora.evidence.checks import Report
 from shiftora.evidence.document import kind_of
-from shiftora.evidence.judge.entries import check_release_logs
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.record import Record
@@ -70,7 +69,8 @@ class Verifier:
         fields = read_verifiable(path, target.named)
         with documents.naming(path):
             if kind_of(fields) == "manifest":
-                return self._verify_manifest(documents.opened(Manifest, fields, path), path)
+                listed = Contracts(documents.opened(Manifest, fields, path), path)
+                return verify_manifest(self.node(), listed, self.wait)
             if kind_of(fields) != "record":
                 return self._verify_plan(fields, path)[0]
             return self.verify_record(documents.opened(Record, fields, path), path)
@@ -135,15 +135,13 @@ class Verifier:
         return self._saving(verify, out), None
 
     def node(self) -> Node:
+        return self._answering()[0]
+
+    def _answering(self) -> tuple[Node, int]:
         """A node that is down is waited for once, not once for each file."""
         if isinstance(self._reached, ShiftoraError):
             raise self._reached.with_traceback(None)
-        return self._reached[0]
-
-    def _verify_manifest(self, manifest: Manifest, path: Path) -> Report:
-        report = verify_manifest(self.node(), Contracts(manifest, path), self.wait)
-        logs = check_release_logs(manifest)
-        return report if report.failure or logs == PASSED else report.checked({"canonical": logs})
+        return self._reached
 
     def _verify_release(
         self, hashes: Sequence[str], path: Path, fields: dict[str, Any], out: Path | None
@@ -186,14 +184,13 @@ class Verifier:
     def _node_for(self, chain_id: int) -> Node | None:
         if self.connected:
             return self.connected.node
-        if self.needs_node or (self.rpc and "rpc" not in self.from_environment):
-            return self.node()
-        if not self.rpc:
+        """A node that was named has to answer, if only to say that it is on another chain."""
+        if not (self.rpc or self.needs_node):
             return None
-        reached = self._reached
-        if isinstance(reached, tuple) and reached[1] == chain_id:
-            return reached[0]
-        why = f"it is on chain {reached[1]}, not {chain_id}" if type(reached) is tuple else reached
+        node, its_chain = self._answering()
+        if its_chain == chain_id or self.needs_node or "rpc" not in self.from_environment:
+            return node
+        why = f"it is on chain {its_chain}, not {chain_id}"
         self._note(f"Checking offline, without SHIFTORA_RPC: {why}")
         return None
 

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from shiftora.errors import BadInput, Refused
-from shiftora.evidence.document import MAX_BYTES, VERSION, Document, kind_of, read_json, text_of
+from shiftora.evidence.document import (
+    MAX_BYTES,
+    VERSION,
+    Document,
+    kind_of,
+    read_json,
+    require_readable,
+    text_of,
+)
 from shiftora.files import write_atomically
 from shiftora.rpc.signers import Presigned
 
@@ -75,8 +83,10 @@ def opened(
 def save(document: Document, path: Path) -> None:
     """The path is looked at again, as a file may have appeared there since it was reserved."""
     text = json.dumps(document.as_json(), indent=2) + "\n"
-    if len(text) > MAX_BYTES:  # nothing is written that could not be read
-        raise Refused(f"the {document.kind} is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        require_readable(text.encode())
+    except BadInput as error:
+        raise Refused(f"the {document.kind} could not be read again: {error}") from None
     _require_kind(path, document.kind)
     write_atomically(path, text)
 
