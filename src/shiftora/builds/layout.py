@@ -1,27 +1,78 @@
-"""Where a contract keeps its variables."""
+"""Where a contract keeps its variables, and what its source calls their keys."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
+
+from eth_hash.auto import keccak
 
 from shiftora.builds.build import Build
+from shiftora.builds.solidity_layout import solidity_constants, solidity_members
+from shiftora.builds.storage_types import Struct, Table
+from shiftora.builds.vyper_layout import vyper_members
+from shiftora.builds.vyper_source import VyperFile
+
+_DAMAGED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
+"""What reading JSON of another shape may raise."""
+_HASH_OF_TEXT = re.compile(r"""keccak256\(\s*b?(["'])([^"'\\]*)\1\s*\)""")
+_ZERO = re.compile(r"empty\(bytes32\)|bytes32\(0\)|0x0+|0")
+_SENDER_CHECK = re.compile(
+    r"(?:msg\.sender|_msgSender\(\))\s*(?:[=!]=|(?:not )?in\b)\s*([\w.]+)"
+    r"|\b([\w.]{1,80})\s*[=!]=\s*(?:msg\.sender|_msgSender\(\))"
+)
 
 
-class Table(NamedTuple):
-    """A map, whose entries lie at the hash of its slot and a key."""
-
-    slot: int
-    """Counted from the start of storage, or from the start of the entry that holds this map."""
-    key_first: bool
-    """Solidity hashes the key and then the slot. Vyper hashes the slot and then the key."""
-    entry_slots: int
-    inner: Sequence["Table"] = ()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
-    tables: Sequence[Table]
+    variables: Struct
+    constants: Mapping[bytes, str]
+    """The names of `bytes32` constants, such as roles, by value."""
+    compared_with_sender: Collection[str]
+    """The names that the source compares with `msg.sender`."""
+
+    @property
+    def tables(self) -> Sequence[Table]:
+        return self.variables.tables
 
 
+@lru_cache(maxsize=256)
 def layout_of(build: Build) -> Layout | None:
-    return None
+    """None if the build has none, or a damaged one."""
+    if (raw := build.layout) is None:
+        return None
+    try:
+        if "storage" in raw:
+            members = solidity_members(raw)
+        else:
+            file = VyperFile(build.source_path if build.sources else "", build.sources)
+            members = list(vyper_members(raw.get("storage_layout", {}), file))
+        checks = (found for text in build.sources.values() for found in _SENDER_CHECK.findall(text))
+        compared = {"".join(found).rpartition(".")[2] for found in checks}
+        return Layout(Struct(2**256, members), _constants(build), compared) if members else None
+    except _DAMAGED:
+        return None
+
+
+def _constants(build: Build) -> dict[bytes, str]:
+    """A value that has two names gets neither."""
+    names = defaultdict(set)
+    for name, text in _declared_constants(build):
+        if hashed := _HASH_OF_TEXT.fullmatch(text):
+            names[keccak(hashed[2].encode())].add(name)
+        elif _ZERO.fullmatch(text):
+            names[bytes(32)] |= {name} if "ROLE" in name else set()
+        elif re.fullmatch("0x[0-9a-fA-F]{64}", text):
+            names[bytes.fromhex(text[2:])].add(name)
+    return {value: found.pop() for value, found in names.items() if len(found) == 1}
+
+
+def _declared_constants(build: Build) -> Iterator[tuple[str, str]]:
+    for path, source in build.sources.items():
+        if path.endswith(".sol"):
+            yield from ((name, text.strip()) for name, text in solidity_constants(source))
+        else:
+            for name, (type_, text) in VyperFile(path, build.sources).variables.items():
+                if "constant(bytes32)" in type_.replace(" ", ""):
+                    yield name, re.sub(r"^\((.*)\)$", r"\1", text.strip()).strip()

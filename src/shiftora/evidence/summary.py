@@ -1,7 +1,6 @@
 """What some steps come to in all: each slot's net change, and each account's."""
 
-from collections import Counter
-from itertools import groupby
+from collections import Counter, defaultdict
 from typing import Any
 
 from shiftora.builds.abi import AbiEvent
@@ -9,6 +8,7 @@ from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import Effects, Slot, StorageWrite, ether_changes
 from shiftora.evidence.facts import Log
 from shiftora.evidence.safe import NOBODY
+from shiftora.evidence.variables import Assignment
 
 ETHER = "ether"
 
@@ -31,15 +31,32 @@ def token_transfer(log: Log) -> dict[str, Any] | None:
 
 def net_writes(effects: Effects) -> list[StorageWrite]:
     """One for each slot that ends other than it began, or that may."""
+    return [it for it in _slot_by_slot(effects) if it.before != it.after or it.approximate]
+
+
+def net_assignments(effects: Effects, directory: Directory) -> list[Assignment]:
+    """One for each variable that ends other than it began, or that may, contract by contract."""
+    by_contract = defaultdict(list)
+    for write in _slot_by_slot(effects):
+        by_contract[write.address].append(write)
+    return [
+        assignment
+        for address, writes in by_contract.items()
+        for assignment in directory.variables(address).assignments(writes)
+    ]
+
+
+def _slot_by_slot(effects: Effects) -> list[StorageWrite]:
     net: dict[Slot, StorageWrite] = {}
     for write in effects.storage or ():
-        first = net.get(write.place, write)
-        varies = first.approximate or write.approximate
-        marks = (
-            {"approximate": True, "by_amount": False, "follows": None, "at": 0} if varies else {}
-        )
-        net[write.place] = write.model_copy(update={"before": first.before, **marks})
-    return [each for each in net.values() if each.before != each.after or each.approximate]
+        if first := net.get(write.place):
+            marks: dict[str, Any] = {"by_amount": first.by_amount and write.by_amount}
+            if first.approximate or write.approximate:
+                marks = {"approximate": True, "by_amount": False, "follows": None, "at": 0}
+            path = write.path if write.path or write.key_moves or first.key_moves else first.path
+            write = write.model_copy(update={"before": first.before, "path": path, **marks})
+        net[write.place] = write
+    return list(net.values())
 
 
 def net_balances(effects: Effects) -> dict[tuple[str, str], int]:
@@ -56,14 +73,17 @@ def net_balances(effects: Effects) -> dict[tuple[str, str], int]:
 
 
 def summary_json(effects: Effects, directory: Directory) -> dict[str, Any]:
-    by_contract = groupby(
-        sorted(net_writes(effects), key=lambda it: it.place), lambda it: it.address
-    )
     return {
         "storage": [
-            {"contract": directory.name(address), **each._asdict(), "slot": hex(each.slot)}
-            for address, writes in by_contract
-            for each in directory.variables(address).assignments(list(writes))
+            {
+                "contract": directory.name(each.writes[0].address),
+                "slot": hex(each.slot),
+                "variable": each.variable,
+                "before": each.before,
+                "after": each.after,
+                **({"partial": True} if each.partial else {}),
+            }
+            for each in net_assignments(effects, directory)
         ],
         "balances": [
             {"account": account, "asset": asset, "change": str(change)}

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.effects import BlockTime, StorageWrite, follower_of, keys_at_hand
-from shiftora.evidence.slots import FIRST_HASHED
+from shiftora.evidence.effects import WORD, BlockTime, StorageWrite, follower_of, keys_at_hand
+from shiftora.evidence.slots import FIRST_HASHED, texts_in
 from shiftora.workflows.predict.simulators.scenario import Run
 
 Change = tuple[int, int]
@@ -17,19 +17,31 @@ def predicted_writes(run: Run, later: Sequence[Run], directory: Directory) -> li
     """`later` are runs of the same step in other blocks.
 
     A slot that is only read now, but is changed in a later block, is one too: interest may be too
-    small to show at first.
+    small to show at first. So is the part of a string that stays, as the string is shown whole.
     """
-    slots = [
+    changed = {
         slot
         for slot in run.storage
         if any(len(set(each.storage.get(slot, ()))) > 1 for each in (run, *later))
-    ]
-    writes, words = [], run.words if slots else []
-    for address, own in groupby(sorted(slots), lambda slot: slot.address):
+    }
+    if not changed:
+        return []
+    writes, words, texts = [], run.words, _texts_of(run)
+    for address, own in groupby(sorted(changed), lambda slot: slot.address):
+        variables = directory.variables(address)
         plain = [StorageWrite.of(slot, *run.storage[slot]) for slot in own]
-        writes += directory.variables(address).with_paths(plain, words)
+        found = variables.with_paths(plain, words, texts)
+        found += variables.rest_of_strings(found, run.storage)
+        writes += sorted(found, key=lambda write: write.slot)
     others = [_ElsewhereInTime(run, each) for each in later]
     return [_with_its_movement(write, run.when, others, directory) for write in writes]
+
+
+def _texts_of(run: Run) -> list[bytes]:
+    """The strings among the arguments of its calls, its creations and its logs."""
+    inputs = (frame.input[len(frame.input) % WORD :] for frame in run.frames)
+    encoded = [*inputs, *(log.data for log in run.logs)]
+    return list(dict.fromkeys(text for data in encoded for text in texts_in(data)))
 
 
 class _ElsewhereInTime:
