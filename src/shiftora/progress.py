@@ -1,4 +1,4 @@
-"""How far a long scan or replay has got. It runs deep inside a command, and whoever waits for it listens."""
+"""How far a long scan or replay has got. Whoever waits for the command listens."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
