@@ -37,6 +37,7 @@ def compare(
 ) -> Iterator[Difference]:
     """`when` is the block in which they were observed."""
     for kind, texts in (
+        ("implementations", _implementations(expected, observed, directory)),
         ("events", _events(expected, observed, when, directory)),
         ("creates", _creations(expected, observed, when, directory)),
         ("payments", _ether(expected, observed, directory)),
@@ -44,6 +45,15 @@ def compare(
         ("returned", _returned(expected, observed, when)),
     ):
         yield from (Difference(kind, text) for text in texts)
+
+
+def _implementations(expected: Effects, observed: Effects, directory: Directory) -> Iterator[str]:
+    for proxy, predicted in expected.implementations.items() if observed.traced else ():
+        actual = observed.implementations.get(proxy, [])
+        if not set(predicted) <= set(actual):
+            ours, theirs = (", ".join(map(directory.name, each)) for each in (predicted, actual))
+            name = directory.name(proxy)
+            yield f"{name} has another implementation: {ours} predicted, {theirs or 'none'} actual"
 
 
 def _events(

@@ -257,6 +257,8 @@ class Effects(Part):
     """An observation also has each predicted slot that was reached and left as it was."""
     payments: list[Payment] | None = None
     """Of ether, at any depth."""
+    implementations: dict[Address, list[Address]] = {}
+    """For each proxy that passed a call on, where the code is that ran for it, in order."""
     returned: Data | None = None
     """No receipt shows this, so it is compared only before signing."""
     returned_moving: list[Moving] = []
@@ -286,7 +288,11 @@ class Effects(Part):
             lists = [getattr(each, kind) for each in parts]
             return None if None in lists else [item for items in lists for item in items]
 
+        implementations: dict[str, list[str]] = {}
+        for proxy, ran in (each for part in parts for each in part.implementations.items()):
+            implementations[proxy] = list(dict.fromkeys([*implementations.get(proxy, ()), *ran]))
         return Effects(
+            implementations=implementations,
             events=every("events"),
             creates=every("creates") or [],
             traced=all(each.traced for each in parts),

@@ -7,6 +7,7 @@ proofs are made from also keeps its JSON-RPC object, as `raw`.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
@@ -15,6 +16,7 @@ from shiftora.builds.abi import RawLog
 from shiftora.builds.build import Build
 from shiftora.evidence.checks import PASSED, Check, Checks, Finding
 from shiftora.evidence.document import checksummed
+from shiftora.evidence.labels import Label
 from shiftora.evidence.manifest import Deployed
 
 if TYPE_CHECKING:
@@ -216,6 +218,8 @@ class Listing(NamedTuple):
     chain_id: int
     contracts: Mapping[str, KnownContract]
     """By address."""
+    labels: Mapping[str, Label] = MappingProxyType({})
+    """What it, or an address book, says of contracts that have no build. By address."""
 
 
 @dataclass(frozen=True)

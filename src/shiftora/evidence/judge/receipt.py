@@ -151,12 +151,16 @@ def _by_effects(
         return Finding("diverged", difference.text)
     created = ", ".join(directory.name(new.address) for new in expected.creates)
     made = f"it deployed {created}" if created else "it made the predicted call"
+    if steps[1:]:
+        batch = f"it made the batch of {len(steps):,} predicted steps"
+        made = batch + f", which deployed {created}" * bool(created)
+    notable = bool(created or steps[1:])
     if expected.events is None:
         return Finding("matched", f"{made}, whose events were not predicted")
     count = len(expected.events)
     events = "predicted event" if count == 1 else plural(count, "predicted event")
     if count:
-        reason = f"{made}, and " * bool(created) + f"the receipt holds exactly the {events}"
+        reason = f"{made}, and " * notable + f"the receipt holds exactly the {events}"
     else:
         reason = made if created else f"{made}, and logged nothing, as predicted"
     if varied := directory.varied(steps):

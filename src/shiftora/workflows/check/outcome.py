@@ -53,12 +53,13 @@ class Outcome(Report):
 
     @property
     def subject(self) -> JudgedWrite | None:
-        """What the answer is about: the first step, or else the transaction's own call."""
+        """What the answer is about: the steps, or else the transaction's own call."""
         verdict = self.finding.verdict
         if first := self.first:
-            return JudgedWrite(
-                first.contract, self.plan.sender, self.directory.title(first), verdict
-            )
+            steps = [first] if self.plan.only_moves else self.plan.steps
+            action = "; ".join(map(self.directory.title, steps))
+            batch = f"a batch of {len(steps):,} steps: " * (len(steps) > 1)
+            return JudgedWrite(first.contract, self.plan.sender, batch + action, verdict)
         if self.mined is None:
             return None
         _, sent, receipt = self.mined

@@ -68,6 +68,8 @@ def recheck(
     if is_release:  # At another nonce its contracts would move, so nothing else is worth saying.
         preflight.require_chain_allows(now, builds, [each.step for each in steps])
         _require_nonce(proposal, indexes, now)
+    if plan.sender_is_contract and not now.is_contract:
+        raise proposal.stale(f"the {plan.kind} takes its sender for a contract, and it is not one")
     value = sum(each.value for each in steps)
     cost.require_funds(plan.sender, now.balance, 0 if is_release else value)
     later_gas = _require_same_effects(proposal, steps, now)

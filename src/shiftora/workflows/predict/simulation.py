@@ -53,6 +53,7 @@ class Observation:
             traced=True,
             storage=predicted_writes(run, self.later, directory),
             payments=self._payments(vary),
+            implementations=run.implementations,
             returned=run.returned if is_call else None,
             returned_moving=_moving(returns) if is_call else [],
         )

@@ -185,6 +185,21 @@ class Run(NamedTuple):
         return payments_in(self.frames)
 
     @property
+    def implementations(self) -> dict[str, list[str]]:
+        """A delegate call counts if its data was handed to the proxy, which a library's is not."""
+        found: dict[str, list[str]] = {}
+        outer: list[Frame] = []
+        for frame in self.frames:
+            outer = [each for each in outer if each.depth < frame.depth]
+            if frame.kind == "DELEGATECALL" and outer and frame.input in outer[-1].input:
+                proxy = next(each.to for each in reversed(outer) if each.kind != "DELEGATECALL")
+                ran = found.get(proxy, [])
+                if frame.to not in (proxy, *ran) and frame.to.lower() != executor.COPY:
+                    found[proxy] = [*ran, frame.to]
+            outer.append(frame)
+        return found
+
+    @property
     def words(self) -> list[bytes]:
         """Those that may be the key of a map, the likeliest first."""
         words = []
@@ -214,6 +229,7 @@ class Run(NamedTuple):
                 if before != after or slot in predicted
             ],
             payments=self.payments,
+            implementations=self.implementations,
             returned=self.returned,
         )
 
