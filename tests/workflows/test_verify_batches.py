@@ -51,7 +51,8 @@ def verdicts(run):
 
 def with_one_write(file):
     """A record as version 1 made it, with the first write alone."""
-    return forge(file, plan__steps=[step_in(file)], verdict="matched")
+    step = step_in(file) | {"traced": False, "storage": None, "payments": None}
+    return forge(file, plan__steps=[step], observed=None, verdict="matched")
 
 
 def concluded(net, review, hash_):
@@ -141,6 +142,15 @@ def test_strangers_write_in_the_same_bundle_is_judged_and_does_no_harm(smart):
     run = smart.run("verify", hash_, "--against", review, "--strict")
     assert (run.status, run.json["account"]) == (0, WALLET.address)
     assert [each["account"] for each in run.json["writes"]] == [stranger, WALLET.address]
+
+
+def test_strangers_write_does_no_harm_even_if_the_node_cannot_predict_it(smart):
+    review, stranger = smart.review("tiles", "reset"), batcher(smart, "6b")
+    hash_ = batch(smart, (stranger, run_data(smart.reset)), smart.reset)
+    smart.proxy.on("eth_call", lambda *_: error("historical state is not available"))
+    outcome = concluded(smart, review, hash_)
+    assert [each.verdict for each in outcome.writes] == ["not checked", "matched"]
+    assert outcome.finding.verdict == "matched"
 
 
 def test_write_sent_elsewhere_lists_its_differences_and_its_lateness(playing):

@@ -115,4 +115,4 @@ def test_state_rebuilt_from_logs_still_exposes_a_false_board(playing):
     record = Path(playing.write("tiles", "reset").json["record"])
     without_old_state(playing)
     run = playing.run("verify", forge(record, plan__steps__0__move__before__board="123456780"))
-    assert (run.status, failing(run)) == (1, {"before": "failed"})
+    assert (run.status, failing(run)) == (1, {"rules": "failed", "before": "failed"})

@@ -5,6 +5,7 @@ from shiftora.evidence.compare import compare
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import BlockTime, Effects
 from shiftora.evidence.facts import Mined
+from shiftora.evidence.judge.moves import pair_up
 from shiftora.evidence.plan import Plan
 
 
@@ -21,7 +22,8 @@ def check_effects(
     if observed is None or None in (observed.storage, observed.payments) or not observed.traced:
         return not_checked(why_unseen or "no trace of it was kept; --rpc may give one")
     expected = Effects.together([step for step in plan.steps if step.storage is not None])
-    if any(step.storage is None for step in plan.steps):
+    strangers = any(write.planned is None for write in pair_up(plan, mined.receipt.logs))
+    if strangers or any(step.storage is None for step in plan.steps):
         # The other steps, such as other wallets' moves, are held to their events alone.
         ours = {write.place for write in expected.storage or ()}
         storage = [write for write in observed.storage or () if write.place in ours]
