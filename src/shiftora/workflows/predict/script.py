@@ -4,157 +4,151 @@ import os
 import re
 import subprocess
 import tempfile
-import threading
 import time
-from collections.abc import Collection, Mapping
-from typing import IO, Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO
 
 from eth_utils.hexadecimal import decode_hex
 
-from shiftora.errors import BadInput, Refused, ShiftoraError
-from shiftora.evidence.document import checksummed
+from shiftora.errors import BadInput, Refused
+from shiftora.evidence.cost import ether
 from shiftora.evidence.facts import Json, quantity
 from shiftora.evidence.plan import MAX_STEPS, Step
-from shiftora.jsonrpc import error
 from shiftora.jsonrpc.server import serving
-from shiftora.loopback import HOST
 from shiftora.processes import supervised
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
 from shiftora.rpc.relay import Relay
 from shiftora.text import plain, without_urls
-from shiftora.workflows.predict.forking import Fork, forked
+from shiftora.workflows.predict.forking import forked
+from shiftora.workflows.predict.leftovers import scratch_for
+from shiftora.workflows.predict.recorder import Recorder, time_of
 from shiftora.workflows.predict.recording import Recording
-from shiftora.workflows.predict.reverts import reason_of
-from shiftora.workflows.predict.simulators.scenario import Failure
+from shiftora.workflows.predict.script_environment import ScriptEnvironment
+from shiftora.workflows.predict.simulators.fork import ForkEngine
+from shiftora.workflows.predict.simulators.scenario import Override, Run, SimulatedBlock
 
 MAX_OUTPUT_BYTES = 64 * 2**20
 
 _FLAGS = "--auto-impersonate", "--prune-history", "32"  # each old state is a whole copy
 _SPARE_ETHER = 10**24
-"""The preview says what the sender lacks, so its script need not fail for want of it."""
+_OUT_OF_ETHER = re.compile(r"OutOfFunds|InsufficientFunds")
+"""What forge and titanoboa print. Each tries a step in an EVM of its own, where we cannot lend."""
 _SHOWN_LINES, _SHOWN_BYTES = 12, 1_500
-_ORDINARY = re.compile(r"(eth|net|web3|debug|trace|txpool|ots)_\w+")
-_SENDING = re.compile(r"eth_send(Unsigned)?Transaction(Sync)?")
-_SIGNING = re.compile(r"eth_(sendRaw|sign)\w*|personal_\w+")
-_HARMLESS_CHEAT = re.compile(
-    r"(anvil|hardhat|evm)_(impersonateAccount|stopImpersonatingAccount|autoImpersonateAccount"
-    r"|setBalance|snapshot|revert|mine|getAutomine|nodeInfo|metadata|increaseTime|setTime"
-    r"|setNextBlock\w+|(set|remove)BlockTimestampInterval|setMinGasPrice|setLoggingEnabled)"
-)
-"""Frameworks use these by themselves. None changes what a contract holds, or where one is put."""
-_CHEAT = re.compile(r"(anvil|hardhat|evm|ganache|tenderly)_\w+")
+
+
+class _ScriptLacksEther(Refused):
+    pass
 
 
 def steps_from_script(
     node: Node, sender: str, command: str, timeout: float, passed_on: Collection[str] = ()
 ) -> Recording:
-    """Nothing else is taken from this run. `command` is a line for the shell, and `passed_on` names
-    secrets of the environment that it may have."""
+    """`command` is a line for the shell, and `passed_on` names secrets that it may have."""
     if not command.strip():
         raise BadInput("--run needs a command, such as 'python deploy.py'")
+    environment = ScriptEnvironment(node, passed_on)
     chain_id, head = node.reader().batch(calls.chain_id(), calls.head())
-    relay = Relay(node, chain_id, head.number, blocks_to_mine=MAX_STEPS)
-    with forked(relay, *_FLAGS) as fork, tempfile.TemporaryFile() as output:
-        recorder = _Recorder(fork, sender)
+    relay = Relay(node, chain_id, head.number, blocks_to_mine=MAX_STEPS, may_move=True)
+    script = _Script(command, timeout, environment, sender, node, relay)
+    try:
+        return script.record()
+    except _ScriptLacksEther:  # the preview should say how much
+        return script.record(_SPARE_ETHER)
+
+
+@dataclass(frozen=True)
+class _Script:
+    command: str
+    timeout: float
+    environment: ScriptEnvironment
+    sender: str
+    node: Node
+    relay: Relay
+
+    def record(self, spare_ether: int = 0) -> Recording:
+        _, balance, _ = self.relay.account(self.sender)
+        with forked(self.relay, *_FLAGS) as fork:
+            fork.ask("anvil_setBalance", self.sender, hex(balance + spare_ether))
+            recorder = Recorder(fork, self.sender)
+            forge_ran = self._run(recorder)
+        steps, runs, pauses = zip(*recorder.recorded, strict=True)
+        seen = [[run] for run in runs]
+        if forge_ran:
+            for each, run in zip(
+                seen, self._as_forge_ran(steps, recorder.first_block), strict=False
+            ):
+                each.append(run)
+        cautions = list(recorder.cautions.values())
+        if spare_ether:
+            cautions.append(
+                f"the script failed with the sender's {ether(balance)}, and was run again with "
+                f"{ether(spare_ether)} more, so any amount that it took from that balance is untrue"
+            )
+        if self.relay.state_block != self.relay.block:
+            cautions.append(
+                f"the node dropped the state of block {self.relay.block} while the script ran, so "
+                f"some of what the script read is from as late as block {self.relay.state_block}"
+            )
+        return Recording(list(steps), cautions, pauses, seen)
+
+    def _run(self, recorder: Recorder) -> bool:
+        """Whether it was a script of forge's. One that sent nothing is refused."""
         with (
+            tempfile.TemporaryFile() as output,
             serving(recorder.answer, secret=False) as url,  # Ape takes no path
-            supervised(
-                ["/bin/sh", "-c", command],
-                env=_environment(node, url, sender),
+            scratch_for(url) as scratch,
+        ):
+            with supervised(
+                ["/bin/sh", "-c", self.command],
+                env=self.environment.variables(url, self.sender) | scratch.variables,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-            ) as script,
-        ):
-            problem = _wait(script, recorder, output, timeout)
-        if recorder.node_fault:
-            raise recorder.node_fault
-        if problem:
-            raise _with_output(problem, output, node)
-        return Recording(recorder.steps)
+            ) as script:
+                problem = _wait(script, recorder, output, self.timeout)
+            if recorder.node_fault:
+                raise recorder.node_fault
+            if problem:
+                raise self._refusal(problem, output, stopped_by_us=bool(recorder.problem))
+            return scratch.forge_ran
 
+    def _as_forge_ran(self, steps: Sequence[Step], block: Json) -> Iterator[Run]:
+        """forge works out every argument before it sends anything, all in the newest block."""
+        where = SimulatedBlock(
+            time_of(block),
+            base_fee=quantity(block.get("baseFeePerGas") or "0x0"),
+            tip=0,
+            randomness=decode_hex(block.get("mixHash") or "0x").rjust(32, b"\0"),
+            coinbase=decode_hex(block["miner"]),
+            gas_limit=quantity(block["gasLimit"]),
+            was_mined=True,
+        )
+        with forked(self.relay) as fork:
+            engine = ForkEngine(fork)
+            engine.override(self.sender, Override(balance=2 * _SPARE_ETHER))
+            for step in steps:
+                message = calls.message(self.sender, step, where.gas_limit)
+                trace = engine.run(message | {"gasPrice": hex(where.base_fee)}, where)
+                yield Run.of(where.when, trace)
 
-class _Recorder:
-    """Stands between the script and the fork, and keeps each transaction that passes."""
-
-    def __init__(self, fork: Fork, sender: str) -> None:
-        self._fork, self._sender, self._turn = fork, sender, threading.Lock()
-        self._hashes: set[str] = set()
-        self._steps_at_snapshot: dict[int, int] = {}
-        self.steps: list[Step] = []
-        self.problem: str | None = None
-        self.node_fault: ShiftoraError | None = None
-        balance = quantity(fork.ask("eth_getBalance", sender, "latest"))
-        fork.ask("anvil_setBalance", sender, hex(balance + _SPARE_ETHER))
-
-    def answer(self, method: str, params: list[Any]) -> Json:
-        with self._turn:
-            try:
-                return self._answer(method, params)
-            except ShiftoraError as fault:
-                self.node_fault = self.node_fault or fault
-                return error("the fork could not read from the chain")
-
-    def _answer(self, method: str, params: list[Any]) -> Json:
-        if method in ("eth_accounts", "eth_requestAccounts"):
-            return {"result": [self._sender]}
-        if _SENDING.fullmatch(method):
-            return self._send(params[0], wants_receipt=method.endswith("Sync"))
-        if _SIGNING.fullmatch(method):
-            return self._refuse(
-                f"signs with a key ({method}), and a preview has none; "
-                "let it send unsigned transactions from the account in ETH_FROM"
-            )
-        if not (_ORDINARY.fullmatch(method) or _HARMLESS_CHEAT.fullmatch(method)):
-            if _CHEAT.fullmatch(method):
-                return self._refuse(f"uses the cheat code {method}, which no real chain has")
-            return error("Method not found", -32601)
-        looks_up = method in ("eth_getTransactionReceipt", "eth_getTransactionByHash")
-        if looks_up and params[0].lower() not in self._hashes:
-            self._fork.relay.wanted_transactions.add(params[0].lower())
-        (answer,) = self._fork.answers([(method, params)])
-        if method.endswith("_snapshot") and "result" in answer:
-            self._steps_at_snapshot[quantity(answer["result"])] = len(self.steps)
-        if method.endswith("_revert") and answer.get("result"):
-            del self.steps[self._steps_at_snapshot[int(str(params[0]), 0)] :]
-        return answer
-
-    def _send(self, request: Json, wants_receipt: bool) -> Json:
-        number, account = len(self.steps) + 1, checksummed(request.get("from") or self._sender)
-        if account != self._sender:
-            return self._refuse(
-                f"sends transaction {number} as {account}, but a release has one sender, "
-                f"{self._sender}; the script finds it in ETH_FROM"
-            )
-        if number > MAX_STEPS:
-            return self._refuse(f"sends more than {MAX_STEPS:,} transactions; split the release")
-        if request.get("authorizationList") or request.get("blobVersionedHashes"):
-            return self._refuse(f"puts blobs or authorizations in transaction {number}")
-        if request.get("nonce") is not None:  # with a later one, it would never be mined
-            expected = self._fork.ask("eth_getTransactionCount", account, "latest")
-            if (nonce := int(str(request["nonce"]), 0)) != quantity(expected):
-                return error(f"the nonce is {nonce}, but the next one is {quantity(expected)}")
-        (answer,) = self._fork.answers([("eth_sendTransactionSync", [request | {"from": account}])])
-        if "error" in answer:
-            return answer
-        hash_ = answer["result"]["transactionHash"]
-        if quantity(answer["result"]["status"]) != 1:
-            trace = self._fork.ask("debug_traceTransaction", hash_, {"tracer": "callTracer"})
-            failure = Failure(decode_hex(trace.get("output") or "0x"), trace.get("error", ""))
-            return self._refuse(f"sent transaction {number}, which reverted: {reason_of(failure)}")
-        mined = self._fork.ask("eth_getTransactionByHash", hash_)
-        to = checksummed(mined["to"]) if mined.get("to") else None
-        self.steps.append(Step(to, quantity(mined["value"]), decode_hex(mined["input"])))
-        self._hashes.add(hash_)
-        return answer if wants_receipt else {"result": hash_}
-
-    def _refuse(self, problem: str) -> Json:
-        self.problem = self.problem or problem
-        return error(f"Shiftora stopped the script, as it {problem}")
+    def _refusal(self, problem: str, output: IO[bytes], stopped_by_us: bool) -> Refused:
+        output.seek(max(os.fstat(output.fileno()).st_size - 2**16, 0))
+        printed = output.read().decode(errors="replace")
+        text = self.node.redact(without_urls(self.environment.redact(printed)))[-_SHOWN_BYTES:]
+        uncoloured = re.sub(r"\x1b\[[0-9;]*m", "", text)
+        lines = [plain(line.strip()) for line in uncoloured.splitlines() if line.strip()]
+        lines = lines[-_SHOWN_LINES:]
+        message, withheld = f"the script {problem}. ", list(map(plain, self.environment.withheld))
+        if withheld:
+            message += f"It was not given {', '.join(withheld)}; --env NAME passes a secret on. "
+        message += f"Its output ended: {' | '.join(lines)}" if lines else "It printed nothing."
+        kind = _ScriptLacksEther if _OUT_OF_ETHER.search(printed) and not stopped_by_us else Refused
+        return kind(message, output=lines, withheld=withheld)
 
 
 def _wait(
-    script: "subprocess.Popen[bytes]", recorder: _Recorder, output: IO[bytes], timeout: float
+    script: "subprocess.Popen[bytes]", recorder: Recorder, output: IO[bytes], timeout: float
 ) -> str | None:
     """What was wrong with the script, if anything."""
     deadline = time.monotonic() + timeout
@@ -168,32 +162,6 @@ def _wait(
         return recorder.problem
     if script.returncode:
         return f"failed with exit status {script.returncode}"
-    if not recorder.steps:
+    if not recorder.recorded:
         return "sent no transaction to the node in ETH_RPC_URL, so there is nothing to preview"
     return None
-
-
-def _environment(node: Node, url: str, sender: str) -> Mapping[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not node.is_named_in(value)}
-    kept.pop("SHIFTORA_RPC", None)
-    direct = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), HOST]))
-    return kept | {
-        "ETH_RPC_URL": url,
-        "APE_FOUNDRY_HOST": url,
-        "ETH_FROM": sender,
-        # Ape would otherwise know a development account's key, and sign with it.
-        "APE_TEST_MNEMONIC": " ".join([*["abandon"] * 11, "about"]),
-        "NO_PROXY": direct,
-        "no_proxy": direct,
-        "PYTHONUNBUFFERED": "1",  # or a script that hangs would seem to have printed nothing
-    }
-
-
-def _with_output(problem: str, output: IO[bytes], node: Node) -> Refused:
-    output.seek(max(os.fstat(output.fileno()).st_size - 2**16, 0))
-    text = node.redact(without_urls(output.read().decode(errors="replace")))[-_SHOWN_BYTES:]
-    uncoloured = re.sub(r"\x1b\[[0-9;]*m", "", text)
-    lines = [plain(line.strip()) for line in uncoloured.splitlines() if line.strip()]
-    lines = lines[-_SHOWN_LINES:]
-    ending = f"Its output ended: {' | '.join(lines)}" if lines else "It printed nothing."
-    return Refused(f"the script {problem}. {ending}", output=lines)

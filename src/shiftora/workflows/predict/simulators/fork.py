@@ -14,7 +14,7 @@ from eth_utils.hexadecimal import decode_hex, encode_hex
 from shiftora.errors import Refused
 from shiftora.evidence.facts import Json
 from shiftora.evidence.plan import Step
-from shiftora.jsonrpc import INVALID_PARAMS, METHOD_NOT_FOUND
+from shiftora.jsonrpc import REJECTED
 from shiftora.rpc import calls, traces
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.rpc.traces import Trace
@@ -34,6 +34,7 @@ _CHANGES_WITH_CODE = {"tracer": "prestateTracer", "tracerConfig": {"diffMode": T
 _READS_WITH_CODE = {"tracer": "prestateTracer"}
 _SETTERS = {"balance": "anvil_setBalance", "nonce": "anvil_setNonce", "code": "anvil_setCode"}
 _EMPTY_SLOT = "0x" + "00" * 32
+_REVERTED, _TRANSACTION_REJECTED = 3, -32003  # EIP-1474
 _MOST_VIEWS_WITH_OVERRIDES = 4
 _MOST_CARRIED = 2_000
 """Characters of overrides. Past this, writing them into the fork is quicker than resending them."""
@@ -75,12 +76,13 @@ class ForkEngine:
         return Trace.from_json(*(each["result"] for each in answers))
 
     def try_out(self, message: Json, block: SimulatedBlock, *tracers: Json) -> list[Json]:
+        """An answer has an `error` only if no block would take the transaction."""
         context = {"stateOverrides": self._carried, "blockOverrides": _overrides(block)}
         answers = self._fork.answers(
             [("debug_traceCall", (message, "latest", context | tracer)) for tracer in tracers]
         )
         for answer in answers:
-            if answer.get("error", {}).get("code") in (METHOD_NOT_FOUND, INVALID_PARAMS):
+            if "error" in answer and not _is_about_the_transaction(answer["error"]):
                 raise unsupported("debug_traceCall", answer)
         return answers
 
@@ -92,9 +94,14 @@ class ForkEngine:
             self._carried,
             _overrides(block) | {"baseFee": "0x0"},
         )
-        answers = self._fork.answers(
-            [("eth_call", (calls.message(None, view, VIEW_GAS), *context)) for view in views]
-        )
+        messages = [calls.message(None, view, VIEW_GAS) for view in views]
+        answers = self._fork.answers([("eth_call", (each, *context)) for each in messages])
+        for message, answer in zip(messages, answers, strict=True):
+            if "error" in answer and answer["error"]["code"] != _REVERTED:
+                # A view that halts has the same code as a fault of anvil. Its trace tells which.
+                (traced,) = self.try_out(message, block._replace(base_fee=0), traces.CALLS)
+                if not traced.get("result", {}).get("error"):
+                    raise unsupported("eth_call", answer)
         return [decode_hex(each["result"]) if "result" in each else None for each in answers]
 
     def as_overrides(self, accounts: Json) -> Json:
@@ -169,6 +176,12 @@ def _isolated(engine: ForkEngine, message: Json, block: SimulatedBlock) -> Isola
     (starved,) = engine.try_out(message | less, block, traces.CALLS)
     survives = "error" not in starved and not starved["result"].get("error")
     return Isolated(engine.as_overrides(reads["result"]), survives)
+
+
+def _is_about_the_transaction(error: Json) -> bool:
+    """anvil gives a wrong gas limit the code that it also gives a block that it cannot find."""
+    wrong_gas_limit = error["code"] == REJECTED and error["message"].startswith("intrinsic gas")
+    return bool(wrong_gas_limit or error["code"] == _TRANSACTION_REJECTED)
 
 
 def _overrides(block: SimulatedBlock) -> Json:
