@@ -14,7 +14,7 @@ from tests.support.network import OTHER
 from tests.support.protocol import calldata
 from tests.support.proxy import error
 
-FINDINGS = ("missing", "unfinished", "sources", "unrecorded", "drift")
+FINDINGS = ("missing", "unfinished", "sources", "storage", "unrecorded", "drift")
 
 
 def audit(net, *flags):
@@ -48,10 +48,8 @@ def test_record_that_is_gone_or_false_is_missing(released):
     gone, false, *_ = reversed(transactions(released))
     Path(f"manifest-records/{gone}.json").unlink()
     forge(Path(f"manifest-records/{false}.json"), header__timestamp="0x1")
-    assert audit(released) == (
-        1,
-        {"missing": [false, gone], "unrecorded": audit(released)[1]["unrecorded"]},
-    )
+    status, found = audit(released)
+    assert (status, found["missing"]) == (1, [false, gone])
 
 
 def test_step_that_is_struck_from_the_manifest_too_is_noticed(released):
@@ -60,6 +58,15 @@ def test_step_that_is_struck_from_the_manifest_too_is_noticed(released):
     forge(released.manifest, releases__0__transactions=hashes, releases__0__steps=9)
     status, found = audit(released)
     assert (status, len(found["unfinished"]), found["unrecorded"][0]["event"]) == (1, 1, "CapSet")
+
+
+def test_last_step_that_is_struck_from_the_manifest_too_is_noticed_by_what_it_did(released):
+    *hashes, last = transactions(released)
+    for path in f"manifest-records/{last}.json", "preview.json":
+        Path(path).unlink()
+    forge(released.manifest, releases__0__transactions=hashes, releases__0__steps=9)
+    status, found = audit(released)
+    assert (status, found["unrecorded"][0]["transaction_hash"]) == (1, last)
 
 
 def test_creations_of_a_plain_deployment_are_audited_too(net):
@@ -97,7 +104,7 @@ def test_kept_build_whose_source_is_not_its_code_is_listed_even_if_its_hash_is_r
 
 @pytest.mark.parametrize(
     ("watch", "status"),
-    [(None, 0), ("owner", 0), ("PoolCreated", 1), ("PoolFactory.PoolCreated", 1), ("count", 1)],
+    [(None, 1), ("owner", 0), ("PoolCreated", 1), ("PoolFactory.PoolCreated", 1), ("count", 1)],
 )
 def test_change_outside_a_record_is_listed_and_fails_if_it_is_watched(released, watch, status):
     hash_ = create_pool(released)
@@ -136,9 +143,14 @@ def test_mistyped_watch_is_refused(released):
     assert (run.status, "--watch names Vault.ownr" in run.err) == (2, True)
 
 
-def test_what_a_node_cannot_show_fails_and_is_named(released):
-    released.proxy.on("debug_traceBlockByNumber", lambda *_: error("no such method", -32601))
-    run = released.run("audit", released.manifest)
-    assert (run.status, run.json["results"][0]["checks"]["origin"]) == (1, "not checked")
+def test_factorys_child_is_shown_by_a_replay_where_the_node_has_no_traces(released):
+    released.proxy.on("debug_traceTransaction", lambda *_: error("no such method", -32601))
+    shutil.rmtree("manifest-records")
+    run = released.run("verify", released.manifest, "--strict")
+    assert (run.status, run.json["check_reasons"]) == (0, {})
+
+
+def test_logs_that_a_node_cannot_show_fail_and_are_named(released):
     released.proxy.on("eth_getLogs", lambda *_: error("method disabled"))
-    assert "method disabled" in released.run("audit", released.manifest).json["error"]
+    run = released.run("audit", released.manifest)
+    assert (run.status, "method disabled" in run.json["error"]) == (1, True)

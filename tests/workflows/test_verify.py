@@ -111,6 +111,14 @@ def test_node_from_the_environment_is_used_only_on_the_records_chain(playing, mo
     )
 
 
+def test_node_from_the_environment_that_does_not_answer_is_an_error(playing, monkeypatch):
+    record = playing.write(*SLIDE).json["record"]
+    monkeypatch.setenv("SHIFTORA_RPC", playing.proxy.url)
+    playing.proxy.on("eth_chainId", lambda *_: error("temporarily unavailable"))
+    run = shiftora("verify", record)
+    assert (run.status, run.out, "did not answer" in run.err) == (3, "", True)
+
+
 def test_neighbour_of_an_unknown_kind_costs_only_the_proof(playing):
     def block(params, forward):
         held = forward()["result"]
@@ -135,7 +143,8 @@ def test_unknown_header_format_gives_the_verdict_without_inclusion(playing):
     run = playing.write(*SLIDE)
     assert (run.status, run.json["inclusion"]) == (0, "not proven")
     offline = shiftora("verify", run.json["record"])
-    assert (offline.status, "inclusion not proven" in offline.out) == (0, True)
+    assert (offline.status, "inclusion not proven" in offline.out) == (3, True)
+    assert playing.run("verify", run.json["record"]).json["verdict"] == "matched"
 
 
 def test_unproven_record_with_a_forged_receipt_fails_against_the_node(playing, tmp_path):

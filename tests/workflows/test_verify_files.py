@@ -1,7 +1,10 @@
 """Records against a manifest and a chain, previews, and many files in one run."""
 
 import json
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -256,7 +259,10 @@ def test_deployment_by_another_tool_gets_its_manifest(bare):
 def test_own_contract_is_checked_by_the_build_beside_its_manifest(counter):
     record = counter.write("send", "Counter", "add", 2).json["record"]
     run = counter.run("verify", record)
-    assert list(run.json["checks"]) == ["inclusion", "deployment", "canonical", "code", "origin"]
+    assert " ".join(run.json["checks"]) == "inclusion effects deployment canonical code origin"
+    assert re.search(
+        r"sets +Counter\.\w+ +5 -> 7", shiftora(*counter.arguments("verify", record)).out
+    )
     assert (failing(run), run.json["writes"][0]["action"]) == ({}, "call Counter.add(amount=2)")
     assert counter.run("verify", counter.manifest).json["cautions"] == []
     shutil.rmtree(counter.folder / "builds")
@@ -288,6 +294,24 @@ def test_folder_gives_each_result_and_passes_over_other_files(counter):
     assert (run.status, kinds) == (0, ["0x", "0x", "ma", "pr"])
     skipped = {Path(file).relative_to(counter.folder).parts[0] for file in run.json["skipped"]}
     assert skipped == {"builds", "home", "manifest-sources", "review.json"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("slide.json", "{}"), (f"0x{'ab' * 32}.json", '{"a": 1}'), ("1.json", '{"a": 1}')],
+)
+def test_document_that_was_written_over_is_no_bystander_in_a_folder(stored, name, content):
+    Path("1-records").mkdir()
+    Path(name).write_text(content)
+    run = shiftora("verify", stored.parent, "--json")
+    assert (run.status, run.json["skipped"]) == (2, [])
+
+
+def test_terminal_that_has_only_ascii_gets_escapes(stored, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    command = [sys.executable, "-m", "shiftora", "verify", stored, stored.rename("….json")]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert ("matched: \\u2026.json" in run.stdout, "Traceback" in run.stderr) == (True, False)
 
 
 def test_exit_status_is_the_gravest(playing, record, tmp_path):

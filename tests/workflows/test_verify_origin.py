@@ -18,7 +18,7 @@ from shiftora.games.tiles.rules import Tiles
 from shiftora.rpc.flight import Flight, Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.landed import follow_to_outcome
-from shiftora.workflows.check.origin import creations_in
+from shiftora.workflows.check.origin import creations_in, find_origin
 from shiftora.workflows.store import documents
 from tests.support.cli import shiftora
 from tests.support.forging import (
@@ -53,8 +53,13 @@ def by_factory(net, code):
 
 
 def by_wrapped_factory(net, code):
-    net.proxy.on("debug_traceBlockByNumber", lambda *_: NO_TRACES)
+    net.proxy.on("debug_traceTransaction", lambda *_: NO_TRACES)
     return create2_address(SALT, code), batch(net, (FACTORY, SALT + code), through=batcher(net))
+
+
+def without_traces_or_replays(net):
+    net.proxy.on("debug_traceTransaction", lambda *_: NO_TRACES)
+    net.proxy.on("eth_getBalance", lambda *_: error("historical state is not available"))
 
 
 def by_contract(net, code):
@@ -167,12 +172,25 @@ def test_second_try_at_a_taken_address_is_not_its_creation(bare, again):
 def test_creation_that_the_node_cannot_show_is_not_checked(bare):
     address, hash_ = by_contract(bare, forged_init_code())
     manifest_for(bare, address, hash_)
-    bare.proxy.on("debug_traceBlockByNumber", lambda *_: NO_TRACES)
+    without_traces_or_replays(bare)
     run = bare.run("verify", bare.manifest)
     assert failing(run) == {"origin": "not checked", "canonical": "not checked"}
     assert (run.status, bare.run("verify", bare.manifest, "--strict").status) == (0, 1)
     forge(bare.manifest, contracts__ShiftoraTiles__transaction_hash="0x" + "1" * 64)
     assert failing(bare.run("verify", bare.manifest))["canonical"] == "failed"
+
+
+@pytest.mark.parametrize("traces", [True, False], ids=["trace", "replay"])
+def test_creator_is_found_among_the_transactions_of_its_block(bare, traces):
+    bare.stop_mining()
+    bare.send(to=OTHER.address)
+    address, hash_ = by_contract(bare, TILES.init_code)
+    bare.send(OTHER, to=OTHER.address)
+    bare.mine()
+    if not traces:
+        bare.proxy.on("debug_traceTransaction", lambda *_: NO_TRACES)
+    origin = find_origin(Node.at(bare.proxy.url), address, 1)
+    assert (origin.transaction.hash, origin.init_code) == (hash_, TILES.init_code)
 
 
 def test_pruned_state_needs_the_manifest_to_find_the_creation(playing):
@@ -283,7 +301,7 @@ def test_second_try_in_the_same_block_does_not_displace_the_creation(bare):
 
 def test_creation_that_the_node_cannot_show_is_no_other_transactions(bare):
     address, hash_ = by_contract(bare, TILES.init_code)
-    bare.proxy.on("debug_traceBlockByNumber", lambda *_: NO_TRACES)
+    without_traces_or_replays(bare)
     bystander = bare.send(to=OTHER.address)
     manifest_for(bare, address, hash_)
     assert failing(bare.run("verify", bare.manifest))["canonical"] == "not checked"

@@ -41,6 +41,7 @@ class Check(NamedTuple):
 Checks = dict[str, Check]
 
 PASSED = Check("passed")
+RECORDS_WORD = Check("passed", "by the trace that the record keeps, which is its own word")
 
 _UNATTESTED = Finding(
     "not checked", "the record has no proofs, and no node confirmed it, so it may be invented"

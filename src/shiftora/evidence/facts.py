@@ -20,7 +20,7 @@ from shiftora.evidence.labels import Label
 from shiftora.evidence.manifest import Deployed
 
 if TYPE_CHECKING:
-    from shiftora.evidence.effects import Effects
+    from shiftora.evidence.effects import Effects, NewContract
 
 Json = dict[str, Any]
 
@@ -175,6 +175,8 @@ class Origin(NamedTuple):
     transaction: Transaction | None = None
     """None if the node shows the block in which the code appeared, but not what created it."""
     init_code: bytes | None = None
+    recorded: "NewContract | None" = None
+    """What the transaction's record says of it, where the node cannot show the init code."""
 
     @property
     def position(self) -> tuple[int, int]:

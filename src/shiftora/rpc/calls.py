@@ -193,23 +193,6 @@ def logs_in(receipt: Receipt) -> list[MinedLog]:
     return mined_logs([log | receipt.raw for log in receipt.raw["logs"]])
 
 
-def creations_by_transaction(number: int) -> Call[list[dict[str, bytes]]]:
-    """For each transaction of a block, the init code of each contract that it created."""
-    params = hex(number), {"tracer": "callTracer"}
-    return Call("debug_traceBlockByNumber", params, lambda it: [created(t["result"]) for t in it])
-
-
-def created(trace: Json) -> dict[str, bytes]:
-    """From a call trace, in order. A creation that a failed call rolled back does not count."""
-    found, frames = {}, [trace]
-    while frames:
-        if not (frame := frames.pop()).get("error"):
-            if frame["type"].startswith("CREATE"):
-                found[checksummed(frame["to"])] = decode_hex(frame["input"])
-            frames += reversed(frame.get("calls") or [])
-    return found
-
-
 def send(signed: str) -> Call[str]:
     return Call("eth_sendRawTransaction", (signed,), str)
 

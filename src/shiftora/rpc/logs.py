@@ -36,6 +36,8 @@ class Scanner:
         self._span, self._pace = Span(first_span), Pace()
         self._asked_at, self._served_any = 0.0, False
         self._doubts_refusals = True
+        self.seconds_a_query = 0.0
+        """How long the last one took, or the pause between two if that is longer."""
 
     @property
     def span(self) -> int:
@@ -75,10 +77,13 @@ class Scanner:
                 self.node.ask(calls.chain_id())  # go on only if the query was at fault
                 blocks //= 2  # such a failure may be a time-out, which is slow to come
             self._span.was_refused(blocks)
+            if self._span.blocks < NEAR < blocks and not self._span.served:
+                self._span.blocks = NEAR  # the commonest cap is tried on the way down
             return None
         self._span.was_served(blocks)
         self._pace.was_served()
         self._served_any = True
+        self.seconds_a_query = max(time.monotonic() - self._asked_at, self._pace.interval)
         return logs
 
     def _patiently(self, query: nodes.Call[list[MinedLog]], blocks: int) -> list[MinedLog]:

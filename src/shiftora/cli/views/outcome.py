@@ -8,6 +8,7 @@ from rich.text import Text
 from shiftora.cli.views.terminal import facts, out, plain, print_json
 from shiftora.evidence.checks import STATUSES, Report
 from shiftora.evidence.cost import ether
+from shiftora.evidence.effect_lines import aligned, effect_lines, folded
 from shiftora.text import plural
 from shiftora.workflows.check.manifests import DeploymentReport
 from shiftora.workflows.check.outcome import Outcome
@@ -19,6 +20,7 @@ _COLOURS = {
     "pending": "yellow",
     "not checked": "yellow",
     "passed": "green",
+    "state": "green",
     "note": "yellow",
 }
 
@@ -79,6 +81,7 @@ def _outcome_rows(outcome: Outcome) -> Rows:
             rows += [("predicted", str(event)) for _, event in outcome.predicted_events]
         elif outcome.first is None or outcome.finding.verdict == "replaced":
             rows += [("event", str(event)) for _, event in outcome.actual_events]
+        rows += _effect_rows(outcome)
         rows += [("chain's own", str(event)) for _, event in outcome.chain_events]
         rows.append(("not compared", ", ".join(told["varied"])))
         if outcome.seconds_late:
@@ -92,6 +95,13 @@ def _outcome_rows(outcome: Outcome) -> Rows:
     ]
     board = {True: "has changed since", False: "has not changed since", None: None}
     return [*rows, ("board", board[outcome.board_changed]), ("record", told["record"])]
+
+
+def _effect_rows(outcome: Outcome) -> Rows:
+    """Only what was seen. A move's storage is its board, which its event shows."""
+    if outcome.observed is None or (outcome.first and outcome.plan.only_moves):
+        return []
+    return [*aligned(folded(effect_lines(outcome.effects, outcome.directory, missing="observed")))]
 
 
 def _whether_sent(outcome: Outcome) -> str | None:

@@ -11,7 +11,16 @@ from eth_utils.hexadecimal import decode_hex
 from shiftora.builds.build import Build
 from shiftora.builds.registry import current_builds
 from shiftora.errors import Refused
-from shiftora.evidence.checks import PASSED, Check, Checks, failed, gravest, merged, not_checked
+from shiftora.evidence.checks import (
+    PASSED,
+    RECORDS_WORD,
+    Check,
+    Checks,
+    failed,
+    gravest,
+    merged,
+    not_checked,
+)
 from shiftora.evidence.creation import create2_address
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
@@ -174,10 +183,17 @@ def check_origin(known: KnownContract, origin: Origin | None) -> Check:
     address, entry = known.address, known.entry
     if proved_by_salt(known):
         return PASSED
-    if origin is None or origin.init_code is None:
-        remedy = "an archive node with tracing" if entry else "an archive node, or --deployment,"
-        return not_checked(f"the node does not show what created {address}; {remedy} may")
     arguments = decode_hex(entry.encoded_arguments) if entry else b""
+    other = failed(
+        f"{address} was not created by the init code of {known.name}, so other code may have "
+        "written its storage and its logs"
+    )
+    if origin and (new := origin.recorded):
+        agrees = any(new.may_come_from(build.init_code + arguments) for build in known.builds)
+        return RECORDS_WORD if agrees else other
+    if origin is None or origin.init_code is None:
+        remedy = "an archive node" if entry else "an archive node, or --deployment,"
+        return not_checked(f"the node does not show what created {address}; {remedy} may")
     code = origin.init_code.removesuffix(arguments)
     named = {hash_of(code), *(build.init_code_hash for build in known.builds)}
     if (
@@ -186,10 +202,7 @@ def check_origin(known: KnownContract, origin: Origin | None) -> Check:
         and any(is_init_code_of(build, code) for build in known.builds)
     ):
         return PASSED
-    return failed(
-        f"{address} was not created by the init code of {known.name}, so other code may have "
-        "written its storage and its logs"
-    )
+    return other
 
 
 def is_init_code_of(build: Build, init_code: bytes) -> bool:

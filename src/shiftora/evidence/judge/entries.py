@@ -35,8 +35,13 @@ def check_release_logs(manifest: Manifest) -> Check:
     """A release lists the transaction of each of its contracts, which the chain then attests."""
     if any(len(log.transactions) > log.steps for log in manifest.releases):
         return failed("a release lists more transactions than it has steps")
-    for name in manifest.contracts:
-        entry = manifest.contract(name)
+    entries = {name: manifest.contract(name) for name in manifest.contracts}
+    digests = [log.preview_digest for log in manifest.releases]
+    salted = {entry.preview_digest for entry in entries.values()} - {*digests}
+    for number, each in enumerate(manifest.releases, 1):
+        if each.closed_by and each.closed_by not in {*digests[number:], *salted}:
+            return failed("a release is closed by one that the manifest does not have after it")
+    for name, entry in entries.items():
         log = manifest.log_of(entry.preview_digest) if entry.preview_digest else None
         if log and entry.transaction_hash not in (None, *log.transactions):
             return failed(f"the release of {name} does not list the transaction that created it")
@@ -45,8 +50,7 @@ def check_release_logs(manifest: Manifest) -> Check:
 
 def _unseen(entry: Deployed) -> Check:
     return not_checked(
-        f"the node does not serve the creation of {entry.address}; use one that keeps more history "
-        "and, if a contract created it, has debug_traceBlockByNumber"
+        f"the node does not serve the creation of {entry.address}; use one that keeps more history"
     )
 
 

@@ -1,7 +1,7 @@
 """Observing what a mined transaction did to storage and ether: by the node's trace, or a replay."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from eth_utils.hexadecimal import decode_hex
 
@@ -54,24 +54,47 @@ def observed_effects(node: Node, plan: Plan, mined: Mined) -> Effects:
 
 def trace_of(node: Node, chain_id: int, mined: Mined) -> Trace:
     """One round trip, if the node traces."""
-    hash_, tracers = mined.transaction.hash, (traces.CALLS, traces.CHANGES, traces.READS)
+    if trace := _traced(node, mined.transaction.hash):
+        return trace
+    return _replayed(node, chain_id, mined)[-1]
+
+
+def traces_in(node: Node, chain_id: int, block: calls.FullBlock) -> Iterator[Trace]:
+    """Of each of a block's transactions, in order."""
+    for done, transaction in enumerate(block.transactions):
+        if (trace := _traced(node, transaction.hash)) is None:
+            last = block.transactions[-1]
+            receipt = receipts_of(node, block.header.number, block.header.transaction_hashes)[-1]
+            yield from _replayed(node, chain_id, Mined(block.header, last, receipt))[done:]
+            return
+        yield trace
+
+
+def _traced(node: Node, hash_: str) -> Trace | None:
+    tracers = traces.CALLS, traces.CHANGES, traces.READS
     asked = (Call("debug_traceTransaction", (hash_, each), dict).if_kept() for each in tracers)
     frames, changes, reads = node.batch(*asked)
     # A node that ignores the tracer that is named answers with a list of instructions.
     if frames and "type" in frames and changes and "post" in changes and reads is not None:
-        try:
+        with suppress(TypeError, ValueError, LookupError, AttributeError):
             return Trace.from_json(frames, changes, reads)
-        except (TypeError, ValueError, LookupError, AttributeError):
-            pass
+    return None
+
+
+def _replayed(node: Node, chain_id: int, mined: Mined) -> list[Trace]:
+    """Of its block's transactions, up to this one."""
+    number = mined.header.number
     try:
-        return _replayed(node, chain_id, mined)
+        if node.ask(calls.balance(str(mined.transaction.sender), number - 1).if_kept()) is not None:
+            return list(_replay(node, chain_id, mined))
     except Denied:
         raise
     except (NodeError, PrunedHistory):
-        raise NotObserved(
-            "the node has neither debug_traceTransaction nor the state before block "
-            f"{mined.header.number}; use one that has either"
-        ) from None
+        pass
+    raise NotObserved(
+        f"the node has neither debug_traceTransaction nor the state before block {number}; use "
+        "one that has either"
+    )
 
 
 def _frames_of(plan: Plan, frames: Sequence[Frame]) -> Iterator[Frame]:
@@ -97,17 +120,16 @@ def _signature(plan: Plan, step: PlannedStep) -> tuple[str | None, str | None, b
     return caller, step.to, None if step.shown_by == "event" else step.data
 
 
-def _replayed(node: Node, chain_id: int, mined: Mined) -> Trace:
+def _replay(node: Node, chain_id: int, mined: Mined) -> Iterator[Trace]:
     """The block is run again up to the transaction. Each run has to give its receipt."""
     number, count = mined.header.number, mined.receipt.index + 1
-    node.ask(calls.balance(str(mined.transaction.sender), number - 1), retry=False)
     transactions, receipts = [mined.transaction], [mined.receipt]
     if count > 1:
         header, transactions = node.ask(calls.block(number))
         receipts = receipts_of(node, number, header.transaction_hashes)
-    block = _as_mined(mined.header)
+    block = as_mined(mined.header)
     try:
-        with _engine(Relay(node, chain_id, number - 1)) as engine:
+        with engine_on(Relay(node, chain_id, number - 1)) as engine:
             for done, (transaction, receipt) in enumerate(
                 zip(transactions, receipts[:count], strict=False)
             ):
@@ -124,13 +146,13 @@ def _replayed(node: Node, chain_id: int, mined: Mined) -> Trace:
                         + f", or {GET_ANVIL}"
                         * (not find_anvil())
                     )
+                yield trace
     finally:
         report(count, count, "")
-    return trace
 
 
 @contextmanager
-def _engine(relay: Relay) -> Iterator[Engine]:
+def engine_on(relay: Relay) -> Iterator[Engine]:
     if find_anvil():
         with forked(relay) as fork:
             yield ForkEngine(fork)
@@ -140,7 +162,7 @@ def _engine(relay: Relay) -> Iterator[Engine]:
         yield LocalEngine(relay)
 
 
-def _as_mined(header: Header) -> SimulatedBlock:
+def as_mined(header: Header) -> SimulatedBlock:
     fields = header.raw
     return SimulatedBlock(
         BlockTime(header.timestamp, header.number),

@@ -3,44 +3,41 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from shiftora.errors import ShiftoraError
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
-from shiftora.evidence.facts import KnownContract, Origin, Transaction
+from shiftora.evidence.facts import Header, KnownContract, Mined, Origin, Transaction
 from shiftora.evidence.manifest import Deployed
+from shiftora.evidence.record import Record
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
+from shiftora.rpc.traces import creations_in_frames
+from shiftora.workflows.check.observation import NotObserved, trace_of, traces_in
+from shiftora.workflows.store import documents
 from shiftora.workflows.store.contracts import Contracts
+from shiftora.workflows.store.records import record_file, records_beside
 
 _LENGTH_WORD = re.compile(rb"(?=\0{30}(..))", re.DOTALL)
 
 
 def origin_of(node: Node, contracts: Contracts, known: KnownContract, head: int) -> Origin | None:
-    if known.address not in contracts.origins:
-        contracts.origins[known.address] = find_origin(node, known.address, head, known.entry)
-    return contracts.origins[known.address]
+    """As far as the node can say; or else as the record beside the manifest has it."""
+    address, entry, origins = known.address, known.entry, contracts.origins
+    if entry and contracts.manifest and address not in origins:
+        made = _as_stated(node, entry, head, contracts.path)
+        for each in contracts.manifest.contracts.values():  # one trace serves all its children
+            if each.address in made and each.transaction_hash == entry.transaction_hash:
+                origins[each.address] = made[each.address]
+    if address not in origins:
+        origins[address] = _searched(node, address, head, entry)
+    return origins[address]
 
 
 def find_origin(node: Node, address: str, head: int, hint: Deployed | None = None) -> Origin | None:
     """As far as the node can say. A manifest's entry only shortens the search."""
-    if hint:
-        with suppress(ShiftoraError):
-            if origin := _as_hinted(node, address, hint, head):
-                return origin
-    try:
-        first = hint.block if hint and _appeared_in(node, address, hint.block, head) else None
-        block = _first_block_with_code(node, address, head) if first is None else first
-    except ShiftoraError:
-        return None
-    with suppress(ShiftoraError):
-        transactions = node.ask(calls.block(block)).transactions
-        if origin := _among(node, address, block, transactions):
-            return origin
-        traced = node.ask(calls.creations_by_transaction(block))
-        for transaction, init_codes in zip(transactions, traced, strict=False):
-            if address in init_codes:
-                return Origin(block, transaction, init_codes[address])
-    return Origin(block)
+    made = _as_stated(node, hint, head, None) if hint else {}
+    return made.get(address) or _searched(node, address, head, hint)
 
 
 def creations_in(transaction: Transaction) -> Iterator[tuple[str, bytes]]:
@@ -56,18 +53,63 @@ def creations_in(transaction: Transaction) -> Iterator[tuple[str, bytes]]:
             yield create2_address(call[:32], call[32:]), call[32:]
 
 
-def _as_hinted(node: Node, address: str, hint: Deployed, head: int) -> Origin | None:
-    """This needs no old state, which most nodes drop."""
-    if hint.block > head:
-        return None
-    transactions = node.ask(calls.block(hint.block)).transactions
-    transactions.sort(key=lambda transaction: transaction.hash != hint.transaction_hash)
-    origin = _among(node, address, hint.block, transactions)
-    if origin and origin.transaction and origin.transaction.to not in (None, FACTORY):
+def _as_stated(node: Node, entry: Deployed, head: int, manifest: Path | None) -> dict[str, Origin]:
+    """By address: what the entry's transaction created. This needs no old state."""
+    if entry.block > head:
+        return {}
+    with suppress(ShiftoraError):
+        header, transactions = node.ask(calls.block(entry.block))
+        transactions.sort(key=lambda transaction: transaction.hash != entry.transaction_hash)
+        origin = _among(node, entry.address, entry.block, transactions)
+        evident = origin and origin.transaction and origin.transaction.to in (None, FACTORY)
         # A smart account can succeed even though the creation inside it failed.
-        with suppress(ShiftoraError):
-            return origin if _appeared_in(node, address, hint.block, head) else None
-    return origin
+        if not evident and _appeared_in(node, entry.address, entry.block) is False:
+            return {}
+        if origin:
+            return {entry.address: origin}
+        if transactions and transactions[0].hash == entry.transaction_hash:
+            return _created_inside(node, header, transactions[0], manifest)
+    return {}
+
+
+def _created_inside(
+    node: Node, header: Header, sent: Transaction, manifest: Path | None
+) -> dict[str, Origin]:
+    if receipt := node.ask(calls.receipt(sent.hash).optional()):
+        with suppress(NotObserved):
+            trace = trace_of(node, node.ask(calls.chain_id()), Mined(header, sent, receipt))
+            made = creations_in_frames(trace.frames).items()
+            return {at: Origin(header.number, sent, frame.input) for at, frame in made}
+    if manifest is None:
+        return {}
+    record = documents.load(Record, record_file(records_beside(manifest), sent.hash))
+    stated = record.mined.header.hash, record.mined.transaction.hash
+    if stated != (header.hash, sent.hash) or not record.mined.receipt.succeeded:
+        return {}
+    planned = {new.address: new.init_code_hash for new in record.plan.effects.creates}
+    return {
+        new.address: Origin(header.number, sent, recorded=new)
+        for new in (record.observed.creates if record.observed else ())
+        if new.init_code_hash and planned.get(new.address) == new.init_code_hash
+    }
+
+
+def _searched(node: Node, address: str, head: int, hint: Deployed | None) -> Origin | None:
+    """By the block in which the code appeared, which takes the state from then."""
+    try:
+        hinted = hint and hint.block <= head and _appeared_in(node, address, hint.block)
+        number = hint.block if hint and hinted else _first_block_with_code(node, address, head)
+    except ShiftoraError:
+        return None
+    with suppress(ShiftoraError):
+        block = node.ask(calls.block(number))
+        if origin := _among(node, address, number, block.transactions):
+            return origin
+        traces = traces_in(node, node.ask(calls.chain_id()), block)
+        for transaction, trace in zip(block.transactions, traces, strict=True):
+            if frame := creations_in_frames(trace.frames).get(address):
+                return Origin(number, transaction, frame.input)
+    return Origin(number)
 
 
 def _among(node: Node, address: str, block: int, transactions: list[Transaction]) -> Origin | None:
@@ -79,11 +121,12 @@ def _among(node: Node, address: str, block: int, transactions: list[Transaction]
     return None
 
 
-def _appeared_in(node: Node, address: str, block: int, head: int) -> bool:
-    if not 0 < block <= head:
+def _appeared_in(node: Node, address: str, block: int) -> bool | None:
+    """None if the node has dropped the state from then."""
+    if not block:
         return False
-    before, after = node.batch(calls.code(address, block - 1), calls.code(address, block))
-    return bool(after and not before)
+    before, after = node.batch(*(calls.code(address, at).if_kept() for at in (block - 1, block)))
+    return None if None in (before, after) else bool(after and not before)
 
 
 def _first_block_with_code(node: Node, address: str, head: int) -> int:

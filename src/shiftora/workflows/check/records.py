@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from shiftora.errors import Refused
-from shiftora.evidence.checks import Check, not_checked
+from shiftora.evidence.checks import RECORDS_WORD, not_checked
 from shiftora.evidence.facts import Facts, TransactionStatus
 from shiftora.evidence.judge import verdict_alone
 from shiftora.evidence.record import Record
@@ -19,7 +19,6 @@ from shiftora.workflows.store.contracts import Contracts
 OFFLINE = (
     "an offline check cannot show that the block is canonical, or what the chain held; --rpc can"
 )
-_RECORDS_WORD = Check("passed", "by the trace that the record keeps, which is its own word")
 _GAVE_UP = "another check had already failed"
 _NOT_HELD = "the node does not hold the record's block"
 
@@ -45,7 +44,7 @@ def verify_record(
             )
             case = replace(case, node=node, head=head, complete=complete)
     kept = (
-        _RECORDS_WORD
+        RECORDS_WORD
         if record.observed
         else not_checked("the record keeps no trace of it; --rpc may give one")
     )

@@ -1,24 +1,22 @@
 """Auditing a manifest: every record, none missing, the sources, and what changed unrecorded."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from shiftora.evidence.manifest import Manifest
+from shiftora.errors import Refused, ShiftoraError
 from shiftora.rpc import snapshot
+from shiftora.workflows.check.audit.events import Unrecorded, unrecorded
+from shiftora.workflows.check.audit.recorded import Recorded
+from shiftora.workflows.check.audit.scope import UNKNOWN_EVENT, Scope, Subject, declared_in
 from shiftora.workflows.check.audit.sources import SourceFault, source_faults
-from shiftora.workflows.check.audit.watching import (
-    Drift,
-    Unrecorded,
-    drift,
-    require_watchable,
-    unrecorded,
-)
+from shiftora.workflows.check.audit.storage import Ledger, Overwritten
+from shiftora.workflows.check.audit.views import Drift, ViewAudit
 from shiftora.workflows.check.files import Target, targets_in
-from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.check.verifier import Result, Verifier
+from shiftora.workflows.predict.views import views_of
+from shiftora.workflows.rulebook import rulebook
 from shiftora.workflows.store.contracts import Contracts
 from shiftora.workflows.store.records import records_beside
 
@@ -31,13 +29,20 @@ class Audit:
     missing: list[str]
     unfinished: list[str]
     sources: list[SourceFault]
-    unrecorded: list[Unrecorded]
+    storage: list[Overwritten]
     drift: list[Drift]
+    unrecorded: list[Unrecorded] = field(default_factory=list)
+
+    @property
+    def to_allow(self) -> list[str]:
+        """What `--allow` would have to name, for every unrecorded change to be accepted."""
+        changes: list[Overwritten | Drift | Unrecorded]
+        changes = [*self.storage, *self.drift, *self.unrecorded]
+        return list(dict.fromkeys(each.subject.full_name for each in changes if each.watched))
 
     @property
     def failed(self) -> bool:
-        watched = any(e.watched for e in self.unrecorded) or any(v.watched for v in self.drift)
-        return bool(self.missing or self.unfinished or self.sources or watched)
+        return bool(self.missing or self.unfinished or self.sources or self.to_allow)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -45,79 +50,83 @@ class Audit:
             "missing": self.missing,
             "unfinished": self.unfinished,
             "sources": [each._asdict() for each in self.sources],
+            "storage": [each.as_json() for each in self.storage],
+            "drift": [each.as_json() for each in self.drift],
             "unrecorded": [each._asdict() for each in self.unrecorded],
-            "drift": [each._asdict() for each in self.drift],
+            "allow": self.to_allow,
         }
-
-
-@dataclass
-class _Recorded:
-    """The transactions whose records hold. The records themselves are not kept in memory."""
-
-    blocks: dict[str, int] = field(default_factory=dict)
-    matched: set[str] = field(default_factory=set)
-    nonces: dict[tuple[str, str], range] = field(default_factory=dict)
-    """By preview and transaction: the previewed nonces of the steps that it made."""
-
-    def add(self, result: Result) -> None:
-        outcome = result.report
-        if isinstance(outcome, Outcome) and outcome.record and not outcome.exit_status:
-            hash_, part = outcome.transaction_hash, outcome.plan
-            self.blocks[hash_] = outcome.record.mined.header.number
-            self.matched |= {hash_} if outcome.finding.verdict == "matched" else set()
-            if part.preview_digest and part.nonce is not None:
-                nonces = range(part.nonce, part.nonce + len(part.steps))
-                self.nonces[part.preview_digest, hash_] = nonces
 
 
 def audit(
     verifier: Verifier,
     path: Path,
     others: Sequence[Path],
-    watch: Collection[str],
+    scope: Scope,
     report: Callable[[Result], None],
+    report_state: Callable[[Audit], None],
 ) -> Audit:
-    """Each file is verified strictly, and its result is given to `report` as it comes."""
+    """Each file is verified strictly, and its result is given to `report` as it comes. All but
+    the events is given to `report_state`, as the scan for those may be long."""
     contracts = Contracts.load(path)
     assert contracts.manifest is not None
-    require_watchable(contracts, watch)
     node, manifest = verifier.node(), contracts.manifest
-    head, recorded = snapshot.pin(node, manifest.chain_id), _Recorded()
+    snapshot.pin(node, manifest.chain_id)
+    recorded, sources = Recorded(manifest), source_faults(contracts)
     own = [records_beside(path)] if records_beside(path).is_dir() else []
     found = [Target(path), *(each for where in (*own, *others) for each in targets_in(where))]
     for target in {Path(each.what).resolve(): each for each in found}.values():
-        result = verifier.result_of(target, strict=True)
-        recorded.add(result)
-        report(result)
-    events = unrecorded(node, contracts, recorded.blocks, head, watch)
-    return Audit(
-        head,
-        _missing(manifest, recorded),
-        _unfinished(manifest, recorded),
-        source_faults(contracts),
-        events,
-        drift(node, contracts, recorded.blocks, events, head, watch),
-    )
+        report(recorded.add(verifier.result_of(target, strict=True)))
+
+    # Moves in a game are nobody's change to a release.
+    ours = {
+        each.address: each
+        for each in manifest.contracts.values()
+        if not rulebook().name_of(contracts, each.address, each.runtime_hash)
+    }
+    directory, ledger = contracts.directory, Ledger(recorded, contracts.names.keys() - ours.keys())
+    views = {
+        view: Subject.named(directory.variables(view.address), view.name)
+        for view in views_of(directory, ours)
+    }
+    if scope.watch or scope.allow:
+        seen = [*views.values(), *ledger.subjects(), *_events_of(contracts)]
+        scope.require_known(seen, _variables_of(contracts, recorded))
+
+    # Only now, as a node keeps the state of few blocks.
+    newest = max((each.header.number for each in recorded.in_order), default=0)
+    head = snapshot.pin(node, manifest.chain_id, newest)
+    ledger.compare_with(node, head)
+    asked = ViewAudit(node, recorded, ledger, head)
+    drift = [
+        Drift(views[view], left, asked.now[view], scope.holds(views[view]))
+        for view, left in asked.left_otherwise(list(views)).items()
+        if left is not None or (scope.watch and scope.holds(views[view]))
+    ]
+    gaps = recorded.missing(), recorded.unfinished(path.parent)
+    state = Audit(head, *gaps, sources, ledger.overwritten(scope), drift)
+    report_state(state)
+    try:
+        events = unrecorded(
+            node, contracts, [*ours.values()], recorded.transactions, head, scope, verifier.say
+        )
+    except ShiftoraError as error:
+        if not state.failed:
+            raise
+        raise Refused(f"the audit failed before its scan for events, in which {error}") from None
+    return replace(state, unrecorded=events)
 
 
-def _missing(manifest: Manifest, recorded: _Recorded) -> list[str]:
-    creations = (deployed.transaction_hash for deployed in manifest.contracts.values())
-    missing = [hash_ for hash_ in creations if hash_ and hash_ not in recorded.matched]
-    for log in manifest.releases:
-        missing += [h for h in log.transactions if (log.preview_digest, h) not in recorded.nonces]
-    return list(dict.fromkeys(missing))
+def _events_of(contracts: Contracts) -> Iterator[Subject]:
+    for address, name in contracts.names.items():
+        abi = contracts.directory.abi_at(address)
+        yield from (Subject(name, event.name) for event in (abi.events if abi else ()))
+        yield Subject(name, UNKNOWN_EVENT)
 
 
-def _unfinished(manifest: Manifest, recorded: _Recorded) -> list[str]:
-    """The releases that stopped part way, or whose records leave out a step in the middle."""
-    found = []
-    for log in manifest.releases:
-        keys = [(log.preview_digest, hash_) for hash_ in dict.fromkeys(log.transactions)]
-        nonces = [recorded.nonces[key] for key in keys if key in recorded.nonces]
-        gaps = any(first.stop != second.start for first, second in pairwise(nonces))
-        miscounted = sum(map(len, nonces)) != len(log.transactions)
-        if len(log.transactions) != log.steps or (
-            len(nonces) == len(keys) and (gaps or miscounted)
-        ):
-            found.append(log.preview_digest)
-    return found
+def _variables_of(contracts: Contracts, recorded: Recorded) -> Iterator[Subject]:
+    for variables in (
+        *map(contracts.directory.variables, contracts.names),
+        *recorded.variables.values(),
+    ):
+        for name in declared_in(variables):
+            yield Subject.named(variables, name.rpartition(".")[2])
