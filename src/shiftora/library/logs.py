@@ -60,7 +60,11 @@ class ExpectedLog:
 
 
 def expect(contract: Any, event: str, /, **fields: Any) -> ExpectedLog:
-    """Every field is required, if only as `ANY`. `event` is a name or a signature."""
+    """Every field is required, if only as `ANY`. `event` is a name or a signature.
+
+    An account or a contract may stand for its address, and a `dict` for a struct. A decimal is a
+    `Decimal` or text, and an `int` is its stored integer. Indexed arrays and structs are refused.
+    """
     abi = abi_of(contract)
     found = [each for each in abi.events if event in (each.name, each.signature)]
     if len(found) != 1:

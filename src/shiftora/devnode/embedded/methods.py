@@ -1,4 +1,10 @@
-"""The Ethereum JSON-RPC methods, each under its own name and with its own parameters."""
+"""The Ethereum JSON-RPC methods, each under its own name and with its own parameters.
+
+State can be read at any past block. `safe`, `finalized` and `pending` name the newest one, though
+a call at `pending` runs in the next. Blocks and receipts hash as a public network's do, so records
+made here carry the same proofs. Calls and estimates ignore fees and the nonce, and an estimate is
+at most 1/64 over the least gas that succeeds.
+"""
 
 # ruff: noqa: N802
 

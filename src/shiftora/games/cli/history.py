@@ -28,7 +28,17 @@ def history(
 ) -> None:
     """Replay ACCOUNT's events through the rules, and compare the result with the contracts.
 
-    Exits 1 at a gap or a divergence.
+    Exits 1 at a gap or a divergence, or if a contract is not its build's. Logs are read backwards,
+    as far as the wallet's first event.
+
+    A reset does not say how many moves came before it, so the state just before it is read too.
+    If the node no longer has that, the round is listed as not checked. With --from-block, such a
+    node's replay starts at the next round.
+
+    --json gives `consistent`, `problem`, `not_checked`, `account`, `block` and `from_block`; the
+    `rounds`, each with `game`, `round`, `moves` and `solved`; the `events`, with those and `event`,
+    `action`, `title`, `block`, `transaction_index`, `log_index` and `transaction_hash`; and for
+    `sudoku`, its `position` and `placements`.
     """
     deployment = connect(rpc, manifest)
     with scan_progress():

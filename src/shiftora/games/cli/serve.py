@@ -52,6 +52,7 @@ def serve(
     """Serve the page and the REST API on loopback.
 
     Practice needs nothing else. To play on chain, pass --local-chain or a deployment.
+    /openapi.json describes every route.
     """
     if local_chain and (_typed("rpc") or _typed("manifest")):
         raise click.UsageError("--local-chain has its own node and deployment; name no others")

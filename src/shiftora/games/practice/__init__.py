@@ -1,4 +1,14 @@
-"""Practice Sudoku: games that are played for free, kept in a log, and committed in one batch."""
+"""Practice Sudoku: games that are played for free, kept in a log, and committed in one batch.
+
+No code searches the grid. A cell that places a digit tells its three units, each of which tells
+its other cells, which drop that candidate and tell their own units. A cell with one candidate
+left, or a unit with one place for a digit, issues a deduction.
+
+Deductions wait at a barrier until every message of the wave is handled. The barrier sorts them,
+and drops one that clashes with an earlier one. A cascade stops at the first wave that holds a
+contradiction, and reports the first, cells before units. So the same moves give the same grid on
+every transport, and no grid shows a digit twice in a unit.
+"""
 
 import asyncio
 from pathlib import Path

@@ -19,6 +19,18 @@ from shiftora.games.web.routes.chain import reads, writes
 from shiftora.games.web.routes.chain.site import Site
 from shiftora.games.web.routes.chain.site import router as deployment_router
 
+_DESCRIPTION = """\
+Practice Sudoku, puzzles, and the routes of the page. Rows and columns count from 1.
+
+Every error is `application/problem+json`. A body may be 256 KiB. The `Host` must be `127.0.0.1`,
+`localhost` or `[::1]`, and an `Origin` the server's own. That keeps other web sites out, but
+there is no login: any program on the machine can use these routes.
+
+An answer that holds a game has an `ETag`, which changes with each move, note and change of
+position. A write with a stale `If-Match` gets 412 and does nothing. A write without one applies
+to the game as it stands. The `/chain` routes exist only if `/deployment` is not null.
+"""
+
 
 def create_app(practice: Practice, site: Site | None = None) -> FastAPI:
     """Without a site there are no chain routes, and nothing here can reach a node."""
@@ -26,6 +38,7 @@ def create_app(practice: Practice, site: Site | None = None) -> FastAPI:
     app = FastAPI(
         title="Shiftora",
         version=version("shiftora"),
+        description=_DESCRIPTION,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,

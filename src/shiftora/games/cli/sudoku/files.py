@@ -20,14 +20,34 @@ from shiftora.games.sudoku.solver import solutions
 T = TypeVar("T")
 
 
-@click.command()
+_WHAT_IS_READ = """Every command that takes a puzzle reads a file, - or the 81 cells themselves.
+The content decides the format:
+
+\b
+- 81 cells on a line, beside an id, a rating or a solution
+- nine rows, with any borders and labels (.sdk, .ss, Project Euler, Markdown)
+- CSV and TSV, as a grid or as a column of puzzles
+- JSON and JSON Lines, at any depth: a string, 81 cells, or nine rows
+- OpenSudoku's XML, whose entities are refused
+- a whole forum post or mail; up to four grids that restate one puzzle are one
+
+A blank is . 0 x _ * - null, NaN or an empty field. A comment starts with # // or %. A saved game
+gives its givens, and a solution after its puzzle is skipped. Text may be UTF-8, UTF-16 or UTF-32.
+What could be read in two ways is refused with its line and the cause, before anything is printed.
+
+A file may be 4 GiB, a pipe 256 MiB, and a line or a JSON value 65,536 characters. The first puzzle
+must come within 1 MiB and 20,000 lines."""
+
+
+@click.command(epilog=_WHAT_IS_READ)
 @click.argument("file")
 @index_option
 @json_option
 def check(file: str, index: int | None, as_json: bool) -> None:
     """Count the solutions of each puzzle in FILE, up to two. FILE is - for standard input.
 
-    Exits 1 if any puzzle lacks exactly one solution.
+    Exits 1 if any puzzle lacks exactly one solution. --json gives a list of `grid`, `solutions`
+    (2 stands for more too), `line` and `flaw`.
     """
     tally = [0, 0, 0]
     with open_collection(file, index) as (total, puzzles), _Results(as_json) as results:
@@ -56,7 +76,7 @@ def solve(file: str, index: int | None, as_json: bool) -> None:
     """Solve each puzzle in FILE. FILE is - for standard input.
 
     Prints a line of 81 digits for each puzzle, or draws a single one in a terminal. Exits 1 if any
-    puzzle has no solution.
+    puzzle has no solution. --json gives a list of `grid`, `solution`, `solutions` and `line`.
     """
     unsolved = 0
     with open_collection(file, index) as (total, puzzles), _Results(as_json) as results:
@@ -88,7 +108,11 @@ def solve(file: str, index: int | None, as_json: bool) -> None:
 @click.option("--count", type=click.IntRange(min=1), default=1, help="How many puzzles to make.")
 @json_option
 def generate(difficulty: str, seed: int | None, count: int, as_json: bool) -> None:
-    """Make puzzles with exactly one solution, as lines of 81 digits."""
+    """Make puzzles with exactly one solution, as lines of 81 digits.
+
+    An easy one has at least 36 givens and a medium one 30. The harder ones have none to spare.
+    --count goes on to the next seeds. --json gives a list of `grid`, `difficulty` and `seed`.
+    """
     if seed is None:
         seed = secrets.randbelow(10**9)
         err.print(f"seed {seed}")

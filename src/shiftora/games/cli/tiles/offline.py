@@ -21,7 +21,8 @@ _KEYS = "Type the cell to slide (0-8, row by row), or hint, undo or quit."
 def solve(board: tuple[str, ...], as_json: bool) -> None:
     """Find a shortest solution of BOARD: its tiles row by row, 0 for the space, like 867254301.
 
-    The answer lists the cells to slide, as `tiles slide` takes them. Exits 1 if there is none.
+    The answer lists the cells to slide, as `tiles slide` takes them. Exits 1 if there is none,
+    as for half of all arrangements. --json gives `board`, `distance` and `cells`.
     """
     start = tiles.parse_board(" ".join(board))
     cells = tiles.shortest_solution(start)

@@ -86,7 +86,13 @@ class GameSummary(BaseModel):
 
 
 class HintJson(BaseModel):
-    kind: str
+    """`shiftora sudoku hint --json` prints the same."""
+
+    kind: str = Field(
+        description="`naked_single` or `hidden_single`; `locked_candidates` or `pair`, if those"
+        " expose a single; `from_solution`, if nothing simpler does; `dead_end`, for the oldest"
+        " digit that leaves no solution; `solved`; or `unsolvable`, if the givens have no solution."
+    )
     text: str
     row: OneToNine | None
     column: OneToNine | None

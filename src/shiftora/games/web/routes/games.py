@@ -86,7 +86,9 @@ CellIndex = Annotated[int, Depends(_cell)]
 
 _UNKNOWN = documented({404: "There is no such game."})
 _WRITE = _UNKNOWN | STALE | {200: {"headers": ETAG}}
-_MOVE = _WRITE | documented({409: "The move is rejected; `reason` says why."})
+_MOVE = _WRITE | documented(
+    {409: "Rejected. `reason` is `not a candidate`, `filled`, `not a move` or `contradicted`."}
+)
 _LOCATION = {"Location": {"required": True, "schema": {"type": "string"}}}
 _MOST_ROWS = 10**9
 
@@ -95,7 +97,7 @@ router = APIRouter(
     tags=["practice"],
     responses=documented(
         {
-            400: "The input is malformed or out of range, or the game's log is damaged.",
+            400: "The input is malformed or out of range, or the log is `damaged` (see `reason`).",
             503: "The broker or the log is unavailable; nothing was recorded.",
             "default": "A foreign Host or Origin (403), or a body that is too large (413).",
         }
@@ -160,7 +162,10 @@ async def delete_game(games: Games, game_id: GameId, seen: IfMatch) -> None:
 async def place_move(
     games: Games, game_id: GameId, cell: CellIndex, body: NewMove, seen: IfMatch, response: Response
 ) -> Json:
-    """Place a digit. The answer comes once the cascade has settled and the move is on disk."""
+    """Place a digit. The answer comes once the cascade has settled and the move is on disk.
+
+    Repeating a move whose answer was lost is safe: it is `Unchanged`, and not recorded twice.
+    """
     return _after_move(*await games.move(game_id, cell, body.digit, body.replace, seen), response)
 
 
@@ -190,7 +195,10 @@ async def set_notes(
     seen: IfMatch,
     response: Response,
 ) -> Json:
-    """Set the pencil marks of an empty cell. They are saved with the game, but are not a move."""
+    """Set the pencil marks of an empty cell. They are saved with the game, but are not a move.
+
+    So an undo leaves them alone. A filled cell hides its notes, and has them back if it is emptied.
+    """
     return _tagged(await games.note(game_id, cell, body.digits, seen), response)
 
 
@@ -218,7 +226,19 @@ async def get_steps(
     game_id: GameId,
     follow: Annotated[bool, Query(description="Stay open for the steps to come.")] = True,
 ) -> StreamingResponse:
-    """Server-sent events: the steps that built the grid, and then each new one."""
+    """Server-sent events: the steps that built the grid, and then each new one.
+
+    Each event's `data` is a JSON object. A client that applies them in order has the game's grid.
+    By `kind`:
+
+    - `Reset`: start from an empty grid. It comes first, and after an undo or a correction.
+    - `Filled`, with `position`, `wave`, `row`, `column`, `digit` and `source`: a digit is placed.
+    - `CandidateLost`, with the same but `source`: an empty cell loses a candidate.
+    - `Settled`, with `position`, `state` and `contradiction`: a cascade has ended.
+    - `Failed`, with `detail`: the game was deleted, or the broker or the log is unavailable.
+
+    Another process's move arrives within a second. A slow reader skips moves that were undone.
+    """
     await games.game(game_id)  # an unknown game is a 404, not a stream
     events = step_events(games.follow(game_id), follow)
     return StreamingResponse(

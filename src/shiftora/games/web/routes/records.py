@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.checks import PASSED
 from shiftora.evidence.document import NewerVersion, kind_of, read_json
+from shiftora.evidence.effect_lines import effect_lines
 from shiftora.evidence.judge.moves import pair_up
 from shiftora.evidence.record import Record
 from shiftora.games.web.problems import documented
@@ -36,7 +37,12 @@ router = APIRouter(
 
 @router.post("/records/check", openapi_extra=FILE_BODY)
 async def check_record(request: Request, site: MaybeServed, offline: bool = False) -> Json:
-    """What `shiftora verify --json` prints for the record in the body, with each write's boards."""
+    """What `shiftora verify --json` prints for the record in the body, and what the page adds.
+
+    That is `predictions`, with each write's boards; `effects`, in words; a `note`; and
+    `another_run`, if the chain was restarted since. `offline` asks no node. A refusal's `reason`
+    is `not a record`, `altered` or `newer version`.
+    """
     return await asyncio.to_thread(_check, await request.body(), None if offline else site)
 
 
@@ -52,6 +58,7 @@ def _check(content: bytes, site: Site | None) -> Json:
         "note": note,
         "another_run": is_older and not outcome.settled,
         "predictions": _predictions(record, outcome),
+        "effects": _effects(outcome),
     }
 
 
@@ -84,6 +91,14 @@ def _predictions(record: Record, outcome: Outcome) -> list[Json]:
             told |= {"before": write.planned.move.before, "after": write.planned.move.after}
         shown.append(told | ({"action": directory.title(write.planned)} if write.planned else {}))
     return shown
+
+
+def _effects(outcome: Outcome) -> list[Json]:
+    """Storage and ether, as the terminal words them. A move has its boards instead."""
+    if outcome.plan.only_moves or outcome.effects.storage is None:
+        return []
+    lines = effect_lines(outcome.effects, outcome.directory)
+    return [{"label": it.label, "subject": it.subject, "detail": it.detail} for it in lines]
 
 
 def _events(predicted: ReadLog | None, actual: ReadLog | None) -> Json:

@@ -37,14 +37,14 @@ router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS)
 
 @router.get("/genesis")
 def get_genesis(site: Served) -> Json:
-    """The hash of block 0, or null if the node lacks it. A restarted test chain has a new one."""
+    """The `hash` of block 0, or null if the node lacks it. A restarted test chain has a new one."""
     site.deployment.pin()
     return {"hash": site.deployment.node.ask(calls.block_hash(0).optional())}
 
 
 @router.get("/scans/{name}")
 async def get_scan(site: Served, name: str) -> Json | None:
-    """How many blocks the request with this `scan` has read; null if it is not scanning."""
+    """The blocks `done`, of the `total`, by the request with this `scan`; or null."""
     blocks = site.scans.progress(name)
     return blocks and {"done": blocks[0], "total": blocks[1]}
 

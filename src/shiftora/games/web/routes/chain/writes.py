@@ -46,7 +46,10 @@ development_router = APIRouter(prefix="/chain", tags=["chain"], responses=FAULTS
 async def make_review(
     site: Served, games: Games, body: ReviewRequest, scan: ScanName = None
 ) -> Json:
-    """A review, and its terms in words. `last` is false if a commit needs a write after it."""
+    """The `review`, its `terms` in words, and the `seconds_left` to submit it.
+
+    `last` is false if a commit needs a write after this one.
+    """
     intent = body.intent
     if isinstance(intent, CommitPractice):
         givens, grid = (await games.game(intent.game)).grids()
@@ -77,7 +80,10 @@ def recheck_review(site: Served, body: ReviewBody) -> Json:
 
 @router.post("/outcome")
 def look_for_outcome(site: Served, body: Followed) -> Json:
-    """One look at a write: what `shiftora submit --json` prints, the record, and the flight."""
+    """One look at a write: what `shiftora submit --json` prints, the `record` and the `flight`.
+
+    Until it is mined, there are also `nonce_in_use` and `under_another_hash`.
+    """
     reviewed = _ours(site, body)
     flight = body.flight.of(reviewed.plan)
     outcome = look(site.deployment, reviewed, flight)
@@ -95,7 +101,10 @@ def look_for_outcome(site: Served, body: Followed) -> Json:
 
 @development_router.post("/development/submit")
 def submit_as_developer(site: Served, body: ReviewBody) -> Json:
-    """Recheck, sign and send as the development account. A repeat is stale, and so refused."""
+    """Recheck, sign and send as the development account. A repeat is stale, and so refused.
+
+    The answer has the `transaction_hash`. Only `serve --local-chain` has this route.
+    """
     assert site.developer is not None
     reviewed = _ours(site, body)
     runner = Runner(site.deployment.node, site.developer)

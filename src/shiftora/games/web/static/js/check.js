@@ -1,7 +1,15 @@
 // Check a record: the server verifies a file, and the page lays out what it found. It judges nothing.
 
 import { deployment } from "./chain/deployment.js";
-import { alterations, boards, checks, events, loggedEvent, writes } from "./chain/evidence.js";
+import {
+  alterations,
+  boards,
+  checks,
+  effects,
+  events,
+  loggedEvent,
+  writes,
+} from "./chain/evidence.js";
 import { verdictPanel } from "./chain/looks.js";
 import { Problem, post } from "./lib/api.js";
 import { $, facts, fill, h, say, setFlag } from "./lib/dom.js";
@@ -67,6 +75,7 @@ function draw(found) {
   );
   fill(
     $("#check-writes"),
+    found.effects.length > 0 && h("div", { class: "card" }, effects(found)),
     found.predictions.map(found.predicted_by ? prediction : unpredicted),
     found.differences.length > 0 && h("div", { class: "card" }, alterations(found)),
   );

@@ -87,6 +87,15 @@ function counting({ name, fields, address } = NO_EVENT) {
   return h("p", { class: "aside" }, text);
 }
 
+/** Storage and ether. They are the prediction's, unless the transaction was observed. */
+export function effects({ effects: lines, checks: statuses }) {
+  const seen = ["passed", "failed"].includes(statuses.effects);
+  const caption = seen ? "What it did to storage and ether" : "What was predicted, and not checked";
+  const row = ({ label, subject, detail }) =>
+    h("tr", {}, h("th", { scope: "row" }, label), h("td", {}, h("code", {}, subject), " ", detail));
+  return h("table", {}, h("caption", {}, caption), h("tbody", {}, lines.map(row)));
+}
+
 export function alterations({ differences, verdict }) {
   const rows = differences.map((each) => [
     each.field.replaceAll("_", " "),
