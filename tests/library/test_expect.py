@@ -1,11 +1,14 @@
-"""`expect`, `assert_receipt` and `build`, on web3.py's contracts and receipts."""
+"""`expect`, `assert_receipt`, `effects` and `build`, on web3.py's contracts and receipts."""
+
+import subprocess
+import sys
 
 import pytest
-from web3 import Web3
+from web3 import EthereumTesterProvider, Web3
 
 import shiftora
 from tests.support.anvil import anvil
-from tests.support.project import compiled
+from tests.support.project import CONTRACTS, compiled
 
 
 @pytest.fixture(scope="module")
@@ -147,3 +150,39 @@ def test_only_compares_one_emitters_logs(w3):
 def test_chains_own_log_does_not_count():
     transfer = {"address": "0x" + "ff" * 19 + "fe", "topics": [], "data": "0x"}
     shiftora.assert_receipt({"status": 1, "logs": [transfer]}, [])
+
+
+@pytest.mark.parametrize("chain", ["anvil", "eth-tester"])
+def test_effects_have_the_names_of_the_projects_source(w3, chain, monkeypatch):
+    monkeypatch.chdir(CONTRACTS.parent)
+    if chain == "eth-tester":
+        w3 = Web3(EthereumTesterProvider())
+        w3.eth.default_account = w3.eth.accounts[0]
+    token = deployed(w3, compiled("Token"), "Token", "TOK", 100)
+    vault = deployed(w3, compiled("Vault"), token.address)
+    sent(w3, token.functions.approve(vault.address, 50))
+    receipt = sent(w3, vault.functions.deposit(30))
+    sent(w3, vault.functions.deposit(1))
+    seen = shiftora.effects(receipt, w3)
+    assert str(seen).splitlines() == [
+        "sets Token.erc20.balanceOf[Vault]  0 -> 30",
+        "sets Token.erc20.balanceOf[sender]  100 -> 70",
+        "sets Token.erc20.allowance[sender][Vault]  50 -> 20",
+        "holds sender  -30 Token",
+        "holds Vault  +30 Token",
+    ]
+    assert seen.balances == [
+        {"account": w3.eth.default_account, "asset": token.address, "change": "-30"},
+        {"account": vault.address, "asset": token.address, "change": "30"},
+    ]
+    assert list(seen.storage[0]) == ["contract", "slot", "variable", "before", "after"]
+
+
+def test_effects_of_web3s_receipt_need_its_node():
+    with pytest.raises(shiftora.BadInput, match=r"effects\(receipt, w3\)"):
+        shiftora.effects({"status": 1, "logs": []})
+    assert str(shiftora.effects({"status": 0, "logs": []})) == "reverted"
+
+
+def test_the_games_library_can_be_imported_first():
+    subprocess.run([sys.executable, "-c", "import shiftora.games.library"], check=True)

@@ -12,4 +12,4 @@ def test_suite_that_uses_titanoboa_passes(tmp_path):
     alone = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "HOME": str(tmp_path)}
     command = [sys.executable, "-m", "pytest", "-q", "--noconftest", *suite]
     run = subprocess.run(command, cwd=ROOT, env=os.environ | alone, capture_output=True, text=True)
-    assert (run.returncode, "6 passed" in run.stdout) == (0, True), run.stdout + run.stderr
+    assert (run.returncode, "8 passed" in run.stdout) == (0, True), run.stdout + run.stderr

@@ -30,7 +30,58 @@ def test_last_call_or_its_logs_stand_for_a_receipt(shop, receipt_of):
     with pytest.raises(AssertionError, match="ticket: 12 predicted, 11 actual"):
         shiftora.assert_receipt(receipt_of(shop), [ours, wrong])
     shop.pay_quietly(1)
-    shiftora.assert_receipt(receipt_of(shop), [])
+    shiftora.assert_receipt(shop, [])
+
+
+def test_read_does_not_pass_for_a_write_that_logs_nothing(shop):
+    shop.pay(shop, 5)
+    assert shop.paid() == 5
+    for check in (lambda it: shiftora.assert_receipt(it, []), shiftora.effects):
+        with pytest.raises(shiftora.BadInput, match="last call was a read"):
+            check(shop)
+        with pytest.raises(shiftora.BadInput, match="pass the contract that was called"):
+            check(shop.get_logs())
+
+
+RELAY = """
+count: public(uint256)
+seen_at: uint256
+
+@external
+def bump(fails: bool):
+    self.count += 1
+    assert not fails
+
+@external
+@payable
+def run(shop: address):
+    self.count += 10
+    raw_call(self, abi_encode(False, method_id=method_id("bump(bool)")))
+    ok: bool = raw_call(
+        self, abi_encode(True, method_id=method_id("bump(bool)")), revert_on_failure=False
+    )
+    self.count *= 2
+    self.seen_at = block.timestamp
+    raw_call(shop, method_id("reserve()"), value=msg.value)
+    raw_call(shop, abi_encode(self.count, method_id=method_id("pay_quietly(uint256)")))
+"""
+
+
+def test_effects_are_those_of_the_last_call_without_what_it_rolled_back(shop):
+    relay = boa.loads(RELAY, name="Relay")
+    boa.env.set_balance(boa.env.eoa, 10**18)
+    relay.bump(False)
+    relay.run(shop, value=10**18)
+    shop.pay_quietly(1)  # a later call to another contract changes nothing
+    seen = shiftora.effects(relay, names={"me": boa.env.eoa})
+    assert str(seen).splitlines() == [
+        "sets Relay.count  1 -> 24",
+        "sets Relay.seen_at  0 -> the block's time",
+        "sets Shop.paid  0 -> 24",
+        "pays me -> Relay  1 ETH",
+        "pays Relay -> Shop  1 ETH",
+    ]
+    assert [each["account"] for each in seen.balances] == [boa.env.eoa, shop.address]
 
 
 def test_reverted_call_fails(shop):

@@ -15,17 +15,35 @@ from shiftora.library.contracts import abi_of, is_boa
 def status_and_logs(receipt: Any) -> tuple[bool, list[Log]]:
     """titanoboa has no receipts. It has a contract's last call, and that call's `get_logs()`."""
     if isinstance(receipt, list):
+        if not receipt:
+            raise BadInput(
+                "an empty list of logs is also what a read or a revert gives; "
+                "pass the contract that was called"
+            )
         return True, list(map(_from_boa, receipt))
     if is_boa(receipt):
-        if (call := getattr(receipt, "_computation", receipt)) is None:
-            raise BadInput("that contract has not been called yet")
-        if hasattr(call, "get_log_entries"):
-            return call.is_success, [_log(*entry) for entry in call.get_log_entries()]
+        call = last_call(receipt)
+        return call.is_success, [_log(*entry) for entry in call.get_log_entries()]
     fields = receipt if isinstance(receipt, Mapping) else getattr(receipt, "__dict__", {})
     if "status" not in fields or "logs" not in fields:
         raise BadInput("that is not a receipt: it has no status and logs")
     logs = [_log(log["address"], log["topics"], log["data"]) for log in fields["logs"]]
     return fields["status"] in (1, "0x1"), logs
+
+
+def last_call(contract: Any) -> Any:
+    """Of a titanoboa contract, which keeps only one."""
+    call = getattr(contract, "_computation", contract)
+    if call is None:
+        raise BadInput("that contract has not been called yet")
+    if not hasattr(call, "get_log_entries"):
+        raise BadInput("that is not a receipt, or a contract of titanoboa")
+    if call.msg.is_static:
+        raise BadInput(
+            "that contract's last call was a read, and titanoboa keeps no earlier one; "
+            "check a write before you read from its contract"
+        )
+    return call
 
 
 def _log(emitter: str | bytes, topics: Sequence[bytes | str | int], data: bytes | str) -> Log:

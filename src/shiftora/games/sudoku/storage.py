@@ -1,4 +1,6 @@
-"""A wallet's two slots. Its moves are the sum of the two counters, and no view shows the split.
+"""A wallet's two slots.
+
+Its moves are the sum of the two counters, and no view shows how they are split.
 
 bit    255   225     180               0
 slot 0 | moves |      cells 0-44       |
