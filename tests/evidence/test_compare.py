@@ -3,11 +3,31 @@
 import pytest
 
 from shiftora.builds.abi import Abi, AbiEvent
-from shiftora.evidence.compare import Difference, compare, differing_fields
+from shiftora.evidence.compare import Difference, began_elsewhere, compare, differing_fields
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.effects import BlockTime, Effects, Emitted, Moving, NewContract
+from shiftora.evidence.effects import (
+    BlockTime,
+    Effects,
+    Emitted,
+    Moving,
+    NewContract,
+    Payment,
+    StorageWrite,
+)
 from shiftora.evidence.facts import Log
-from tests.support.judging import DIRECTORY, HASH, PAID, SHOP, STRANGER, but, logging, paid
+from shiftora.evidence.slots import Lookup, entry_at
+from tests.support.judging import (
+    DIRECTORY,
+    HASH,
+    ME,
+    PAID,
+    RELAYER,
+    SHOP,
+    STRANGER,
+    but,
+    logging,
+    paid,
+)
 
 WHEN = BlockTime(timestamp=5_000, number=100)
 REFUNDED = AbiEvent(PAID.entry | {"name": "Refunded"})
@@ -206,3 +226,168 @@ def test_word_that_is_not_there_cannot_move():
     ):
         with pytest.raises(ValueError, match="only a word that is there can move"):
             make()
+
+
+def traced(*storage, payments=(), **more):
+    return {"traced": True, "storage": list(storage), "payments": list(payments), **more}
+
+
+def pays(payer, payee, wei, **marks):
+    return Payment(payer=payer, payee=payee, wei=wei * 10**18, **marks)
+
+
+def sets(before, after, slot=1, address=SHOP, **marks):
+    return StorageWrite(address=address, slot=slot, before=before, after=after, **marks)
+
+
+def adds(before, after):
+    return sets(before, after, by_amount=True)
+
+
+def entry(key, after=1, before=0, map_=2, moves=False, shown=True, **more):
+    """A write to a map's entry. Only a prediction shows its path."""
+    path = [Lookup(slot=map_, key=words(key), key_first=False, moves=moves)]
+    return sets(before, after, entry_at(path), path=path * shown, key_moves=moves, **more)
+
+
+def seen_entry(key, after=1, **more):
+    return entry(key, after, shown=False, **more)
+
+
+def texts(expected, observed):
+    return [each.text for each in differences(expected, observed)]
+
+
+def test_storage_and_ether_that_either_side_lacks_are_not_compared():
+    known = traced(sets(0, 1), payments=[pays(SHOP, ME, 1)])
+    assert differences(known, {}) == differences({}, known) == differences(known, known) == []
+    for sides in (known, traced()), (traced(), known):
+        assert [each.kind for each in differences(*sides)] == ["payments", "payments", "storage"]
+
+
+def test_whoever_gains_more_ether_than_predicted_is_named_first():
+    expected, observed = ([pays(SHOP, payee, wei)] for payee, wei in ((ME, 1), (STRANGER, 5)))
+    assert texts(traced(payments=expected), traced(payments=observed)) == [
+        f"the ether of {STRANGER} is not as predicted: no change predicted, +5 ETH actual",
+        f"the ether of {ME} is not as predicted: +1 ETH predicted, no change actual",
+        "the ether of Shop is not as predicted: -1 ETH predicted, -5 ETH actual",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("approximate", "observed", "same"),
+    [
+        (False, [pays(SHOP, ME, 2), pays(SHOP, ME, 3)], True),
+        (False, [pays(SHOP, RELAYER, 5), pays(RELAYER, ME, 5)], True),
+        (False, [pays(SHOP, ME, 4)], False),
+        (False, [pays(ME, SHOP, 5)], False),
+        (False, [pays(SHOP, ME, 4, approximate=True)], False),
+        (True, [pays(SHOP, ME, 4)], True),
+        (True, [pays(SHOP, STRANGER, 5)], False),
+        (True, [pays(RELAYER, ME, 5)], False),
+        (True, [pays(SHOP, ME, 4), pays(ME, SHOP, 1)], False),
+    ],
+)
+def test_ether_is_compared_by_each_accounts_change(approximate, observed, same):
+    expected = traced(payments=[pays(SHOP, ME, 5, approximate=approximate)])
+    assert (differences(expected, traced(payments=observed)) == []) == same
+
+
+@pytest.mark.parametrize(
+    ("expected", "observed", "outcome"),
+    [
+        ([sets(1, 6)], [sets(1, 6)], "same"),
+        ([sets(1, 6)], [sets(6, 6)], "same"),
+        ([sets(1, 6)], [sets(2, 7)], "differs"),
+        ([sets(1, 6)], [adds(2, 7)], "differs"),
+        ([sets(1, 6)], [], "differs"),
+        ([sets(1, 6)], [sets(1, 6, slot=2)], "differs"),
+        ([sets(1, 6)], [sets(1, 6, address=STRANGER)], "differs"),
+        ([sets(1, 6)], [sets(1, 6), sets(3, 3, slot=2)], "same"),
+        ([sets(1, 6)], [sets(1, 6), sets(3, 0, slot=2)], "differs"),
+        ([adds(1, 6)], [sets(2, 6)], "same"),
+        ([adds(1, 6)], [sets(900, 905)], "elsewhere"),
+        ([adds(1, 6)], [sets(900, 895)], "differs"),
+        ([adds(1, 6)], [sets(900, 907)], "differs"),
+        ([adds(1, 6)], [], "differs"),
+        ([adds(6, 1)], [sets(2, 2**256 - 3)], "elsewhere"),
+        ([adds(1, 6), adds(1, 6)], [sets(1, 11)], "elsewhere"),
+        ([adds(1, 6), adds(6, 8)], [sets(900, 902)], "differs"),
+        ([sets(1, 6), adds(6, 8)], [sets(900, 907)], "differs"),
+        ([sets(1, 6), sets(6, 8)], [sets(1, 8)], "same"),
+        ([sets(1, 6), sets(6, 8)], [sets(1, 6)], "differs"),
+        ([sets(0, 50, follows="timestamp", at=40)], [sets(0, 5_010)], "same"),
+        ([sets(0, 50, follows="number", at=40)], [sets(0, 110)], "same"),
+        ([sets(0, 50, follows="number", at=40)], [sets(0, 50)], "differs"),
+        ([sets(1, 6, approximate=True)], [sets(1, 9)], "same"),
+        ([sets(1, 6, approximate=True), adds(6, 7)], [sets(1, 9)], "same"),
+        ([sets(1, 6, approximate=True)], [], "differs"),
+        ([sets(1, 6)], [sets(1, 9, approximate=True)], "differs"),
+    ],
+)
+def test_slot_ends_as_predicted_or_moves_by_the_amount(expected, observed, outcome):
+    sides = traced(*expected), traced(*observed)
+    assert bool(differences(*sides)) == (outcome == "differs")
+    if outcome != "differs":
+        elsewhere = began_elsewhere(*(Effects(**side) for side in sides), WHEN)
+        assert elsewhere == expected[-1:] * (outcome == "elsewhere")
+
+
+def test_write_that_nobody_predicted_did_not_begin_elsewhere():
+    assert began_elsewhere(Effects(**traced()), Effects(**traced(sets(0, 1))), WHEN) == []
+
+
+NOW = WHEN.timestamp
+
+
+@pytest.mark.parametrize(
+    ("observed", "same"),
+    [
+        ([seen_entry(40)], True),
+        ([seen_entry(NOW)], True),
+        ([seen_entry(40, 0), seen_entry(NOW)], True),
+        ([seen_entry(40), seen_entry(NOW)], False),
+        ([seen_entry(NOW), seen_entry(WHEN.number)], False),
+        ([seen_entry(NOW, 2)], False),
+        ([seen_entry(NOW, map_=3)], False),
+        ([seen_entry(NOW, address=STRANGER)], False),
+        ([seen_entry(777)], False),
+        ([], False),
+    ],
+)
+def test_key_that_moves_is_one_other_entry_of_the_same_map(observed, same):
+    assert (differences(traced(entry(40, moves=True)), traced(*observed)) == []) == same
+
+
+def test_key_that_does_not_move_is_held_to_its_entry():
+    assert len(differences(traced(entry(40)), traced(seen_entry(NOW)))) == 2
+
+
+def test_one_write_does_not_answer_for_two_predictions():
+    expected = traced(entry(40, moves=True), entry(41, moves=True))
+    assert len(differences(expected, traced(seen_entry(NOW)))) == 1
+    assert differences(traced(entry(40, moves=True), entry(NOW)), traced(seen_entry(NOW))) != []
+
+
+def test_slot_that_differs_is_told_with_both_changes():
+    expected = traced(sets(0, 50, follows="number", at=40), sets(1, 6, slot=2), entry(7))
+    observed = traced(sets(3, 4), seen_entry(7), seen_entry(7, map_=3))
+    assert texts(expected, observed) == [
+        "Shop slot 1 is not as predicted: 0 -> 110 predicted, 3 -> 4 actual",
+        "Shop slot 2 is not as predicted: 1 -> 6 predicted, no write actual",
+        "Shop slot 3[7] is written, 0 -> 1, which was not predicted",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("observed", "same"),
+    [
+        (traced(implementations={SHOP: [ME, RELAYER]}), True),
+        (traced(implementations={SHOP: [RELAYER]}), False),
+        (traced(implementations={SHOP: [ME]}), True),
+        (traced(), False),
+        ({}, True),
+    ],
+)
+def test_proxy_has_to_run_the_predicted_code(observed, same):
+    assert (differences(traced(implementations={SHOP: [ME]}), observed) == []) == same

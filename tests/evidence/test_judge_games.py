@@ -5,6 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from shiftora.errors import NotKnownYet
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.effects import Effects
+from shiftora.evidence.judge.state import check_effects
 from shiftora.evidence.plan import Step
 from shiftora.games.chain import checks, moves
 from shiftora.games.game import Action
@@ -16,12 +19,13 @@ from tests.support.judging import ME, RELAYER, SHOP, STRANGER, but, plan_of, sen
 GAME, TILES = current_game("tiles"), SHOP
 
 
-def reset(round_, account=ME):
+def reset(round_, account=ME, stored=False):
     """The write that starts this round, from the start of the one before."""
     state = GAME.before_round(1)
     for _ in range(round_ - 1):
         state = GAME.play(state, Action("reset"))
-    planned = moves.predict(GAME, TILES, account, state, Action("reset"))
+    held = dict(enumerate(GAME.slots_of(state))) if stored else None
+    planned = moves.predict(GAME, TILES, account, state, Action("reset"), held)
     return planned if account == ME else but(planned, account=account)
 
 
@@ -71,3 +75,31 @@ def test_board_before_fails_unless_logs_may_be_missing(held, from_logs, status):
 
     chain = SimpleNamespace(state=state, from_logs=from_logs, pruned=lambda: "logs are missing")
     assert checks.before(bundled([reset(3)], [reset(3)]), chain).status == status
+
+
+MY_SLOTS, THEIR_SLOTS = reset(2, stored=True), reset(1, STRANGER, stored=True)
+
+
+def test_slots_that_a_move_states_have_to_follow_from_its_boards():
+    assert rules([MY_SLOTS], [MINE]).status == "passed"
+    for storage in ([], THEIR_SLOTS.storage, MY_SLOTS.storage + THEIR_SLOTS.storage):
+        assert rules([but(MY_SLOTS, storage=storage)], [MINE]).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("steps", "logged", "written", "status"),
+    [
+        ([MY_SLOTS], [MINE], [MY_SLOTS], "passed"),
+        ([MY_SLOTS], [MINE], [], "failed"),
+        ([MY_SLOTS], [MINE], [MY_SLOTS, THEIR_SLOTS], "failed"),
+        ([MY_SLOTS], [MINE, THEIRS], [MY_SLOTS, THEIR_SLOTS], "passed"),
+        ([MY_SLOTS, THEIRS], [MINE, THEIRS], [MY_SLOTS, THEIR_SLOTS], "passed"),
+        ([MY_SLOTS, THEIRS], [MINE, THEIRS], [THEIR_SLOTS], "failed"),
+    ],
+)
+def test_move_writes_its_own_slots_and_only_anothers_move_excuses_more(
+    steps, logged, written, status
+):
+    case, storage = bundled(steps, logged), [it for step in written for it in step.storage]
+    observed = Effects(traced=True, storage=storage, payments=[])
+    assert check_effects(case.plan, case.mined, observed, Directory()).status == status

@@ -33,6 +33,13 @@ class Write:
     def run(self, net, *flags):
         return net.write(*self.command, *flags)
 
+    def broadcast(self, net):
+        """While nothing is mined. `conclude` then gives the verdict."""
+        assert self.run(net, "--timeout", 0).status == 3
+
+    def conclude(self, net):
+        return self.run(net)
+
     def hash_in(self, run):
         return run.json["transaction_hash"]
 
@@ -61,21 +68,27 @@ class Replaced(Write):
 
 
 class BySafe(Write):
-    """A call that a Safe makes twice in one batch. Shiftora only reviews and verifies it."""
+    """A call that a Safe makes `times` in one batch. Shiftora only reviews and verifies it."""
 
-    def __init__(self, *command, relayed=False):
-        self.command, self.relayed = command, relayed
+    def __init__(self, *command, relayed=False, times=2):
+        self.command, self.relayed, self.times = command, relayed, times
 
     def prepare(self, net):
         self.safe = Safe(net, l2=self.relayed)
 
     def run(self, net):
-        review, safe = self.approval(net), self.safe
-        signed = safe.signed(
-            safe.action(shiftora("export", review, review, "--format", "safe").json)
-        )
-        hash_ = safe.relay(signed) if self.relayed else safe.send(signed)
-        return net.run("verify", hash_, *["--against", review] * 2, "--out", "record.json")
+        self.broadcast(net)
+        return self.conclude(net)
+
+    def broadcast(self, net):
+        self.review, safe = self.approval(net), self.safe
+        batch = shiftora("export", *[self.review] * self.times, "--format", "safe").json
+        signed = safe.signed(safe.action(batch))
+        self.hash = safe.relay(signed) if self.relayed else safe.send(signed)
+
+    def conclude(self, net):
+        against = ["--against", self.review] * self.times
+        return net.run("verify", self.hash, *against, "--out", "record.json")
 
     def approval(self, net):
         assert net.run(*self.command, "--sender", self.safe.address, "--out", "r.json").status == 0
@@ -99,6 +112,8 @@ class Creation:
         command = "deploy", self.preview, "--authorize", digest, "--out", net.manifest
         return net.run(*command, *net.signer, *flags)
 
+    broadcast, conclude = Write.broadcast, Write.conclude
+
     def hash_in(self, run):
         deployed = run.json["contracts"]["Branch"] if run.status == 0 else run.json
         return deployed["transaction_hash"]
@@ -117,6 +132,9 @@ class Creation:
 class ScriptStep(Creation):
     """A call in the preview of a script."""
 
+    def __init__(self, signature, *args, value=0):
+        self.call, self.value = (signature, *args), value
+
     def prepare(self, net):
         self.preview = self.approval(net)
 
@@ -125,19 +143,21 @@ class ScriptStep(Creation):
 
     def approval(self, net):
         steps = Steps(net)
-        steps.call(net.at("Shop"), "pay(address,uint256)", OTHER.address, 5)
+        steps.call(net.at("Shop"), *self.call, value=self.value)
         return steps.previewed(name=f"preview-{net.nonce()}.json").path
 
+
+SETTLE = "send", "Shop", "settle", "--value", "5wei"
 
 KINDS = {
     "rules": Write("tiles", "reset"),
     "simulation": Write("send", "Shop", "pay", OTHER.address, 5),
-    "silent call": Write("send", "Shop", "pay_quietly", 5),
+    "silent call": Write(*SETTLE),
     "two emitters": Write("send", "Shop", "shift_with", "Helper"),
     "ether and time": Write("send", "Shop", "reserve", "--value", "1gwei"),
     "creation": Creation(),
     "salted creation": Creation("--salt", "07"),
-    "script's step": ScriptStep(),
+    "script's step": ScriptStep("pay(address,uint256)", OTHER.address, 5),
     "replacement": Replaced("send", "Shop", "pay", OTHER.address, 5),
 }
 SENT_BY_OTHERS = {
@@ -145,3 +165,10 @@ SENT_BY_OTHERS = {
     "relayed safe": BySafe("send", "Shop", "pay_quietly", 5, relayed=True),
 }
 """These get the guarantees that are about verdicts and records, and not about sending."""
+
+SETTLING = {
+    "key": Write(*SETTLE),
+    "script": ScriptStep("settle()", value=5),
+    "safe": BySafe(*SETTLE, times=1),
+}
+"""Each way to send a call whose storage and ether other accounts can disturb."""

@@ -18,7 +18,7 @@ def unattested(kind):
     """The fields that the manual says no chain can attest."""
     manual = (ROOT / "docs/verifying.md").read_text().partition("### What no chain can attest")[2]
     rows = re.findall(rf"^\| (?:A|Its) {kind}\b.*?\|(.*?)\|", manual, re.MULTILINE)
-    return set(re.findall(r"`(\w+)`", "".join(rows)))
+    return set(re.findall(r"`([\w.]+)`", "".join(rows)))
 
 
 def other_than(value, chance):
@@ -47,7 +47,7 @@ def survivors(net, file):
     for number, path in enumerate(path for path in leaves(fields) if path[-1] != "digest"):
         forgery = net.folder / f"forgery-{number}.json"
         forgery.write_text(json.dumps(forged_at(fields, path, chance)))
-        paths[str(forgery)] = path
+        paths[str(forgery)] = _with_its_mark(fields, path)
     # Past the proxy, which would take most of the time.
     node = "--rpc", net.proxy.upstream
     deployment = ("--deployment", net.manifest) if net.manifest.exists() else ()
@@ -56,9 +56,23 @@ def survivors(net, file):
     return [paths[each["file"]] for each in results if each["exit_status"] == 0]
 
 
+def _with_its_mark(fields, path):
+    """An amount that is marked as approximate counts as that mark."""
+    *owner, key = path
+    marked = key in ("after", "wei") and reduce(getitem, owner, fields).get("approximate")
+    return (*owner, "approximate", key) if marked else path
+
+
 def unexcused(paths, *kinds):
-    """`block` and `nonce` are excused in a review, and not in a header or a transaction."""
-    excused = set().union(*map(unattested, kinds))
-    assert 0 < len(excused) < 24
-    evidence = ("transaction", "receipt", "header", "proofs")
-    return [path for path in paths if path[0] in evidence or not excused & set(path)]
+    """`block` and `nonce` are excused in a review, and not in a header or a transaction.
+
+    `storage.before` excuses `before` only inside `storage`.
+    """
+    excused = [set(name.split(".")) for name in set().union(*map(unattested, kinds))]
+    assert 0 < len(excused) < 30
+    evidence = ("transaction", "receipt", "header", "proofs", "observed")
+    return [
+        path
+        for path in paths
+        if path[0] in evidence or not any(names <= set(path) for names in excused)
+    ]

@@ -4,7 +4,9 @@ import copy
 import json
 
 import pytest
+from eth_account import Account
 
+from shiftora.evidence.safe import NOBODY
 from shiftora.workflows.send import journal, runner
 from shiftora.workflows.store import documents
 from tests.support.cli import shiftora
@@ -12,13 +14,16 @@ from tests.support.deploying import journal_entries
 from tests.support.kinds import (
     KINDS,
     SENT_BY_OTHERS,
+    SETTLING,
     BySafe,
     Creation,
     Killed,
     Replaced,
     ScriptStep,
 )
-from tests.support.network import OTHER
+from tests.support.network import GWEI, OTHER
+from tests.support.protocol import calldata
+from tests.support.proxy import error
 from tests.support.tampering import survivors, unexcused
 
 
@@ -160,3 +165,44 @@ def test_other_code_at_the_address_is_never_matched(shop, kind):
     shop.set_code(shop.run("verify", record).json["contract"], "0x00")
     checked = shop.run("verify", record).json
     assert (checked["verdict"], checked["checks"]["code"]) == ("diverged", "failed")
+
+
+EARLIER, LATER = (Account.from_key(byte * 32) for byte in (b"\x53", b"\x54"))
+
+
+def among_others(net, sender, first, last=None):
+    """The run that gives the verdict, with another account's call before it in its block."""
+    kind, shop = copy.copy(SETTLING[sender]), net.at("Shop")
+    for account in (EARLIER, LATER):
+        net.fund(account.address, 10**18)
+    kind.prepare(net)
+    if sender == "safe":  # its node has no trace, so the block is replayed
+        net.proxy.on("debug_traceTransaction", lambda *_: error("no such method", -32601))
+    net.stop_mining()
+    kind.broadcast(net)
+    others = [net.send(EARLIER, to=shop, gasPrice=90 * GWEI, **first)]
+    if last:
+        base_fee = int(net.rpc("eth_getBlockByNumber", "latest", False)["baseFeePerGas"], 16)
+        fees = {"maxFeePerGas": base_fee * 9 // 8 + 1, "maxPriorityFeePerGas": 1}
+        others.append(net.send(LATER, to=shop, **fees, **last))
+    net.resume_mining()
+    block = net.rpc("eth_getTransactionReceipt", others[0])["blockNumber"]
+    mined = net.rpc("eth_getBlockByNumber", block, False)["transactions"]
+    assert (mined[::2], len(mined)) == (others, len(others) + 1)
+    return kind.conclude(net)
+
+
+@pytest.mark.parametrize("sender", ["key", "safe"])
+def test_it_matches_although_another_moved_its_counter_balance_and_interest(shop, sender):
+    run = among_others(shop, sender, {"data": calldata("settle()"), "value": 900})
+    assert (run.status, run.json["checks"]["effects"]) == (0, "passed"), run.out
+    assert "began elsewhere, and moved by the predicted amount" in run.json["reason"]
+    assert len(run.json["varied"]) == 2  # the interest, and the entry of the block's time
+
+
+@pytest.mark.parametrize("sender", SETTLING)
+def test_change_that_is_made_before_it_and_undone_after_it_is_caught(shop, sender):
+    there, back = ({"data": calldata("set_payee(address)", it)} for it in (OTHER.address, NOBODY))
+    run = among_others(shop, sender, there, back)
+    assert (run.status, run.json["verdict"]) == (1, "diverged"), run.out
+    assert f"the ether of {OTHER.address} is not as predicted" in run.out
