@@ -84,7 +84,11 @@ def test_swapped_names_are_refused_with_a_manifest_and_unchecked_without(shop, e
     assert (run.status, "not as the build of Shop declares" in run.err) == (1, True)
     assert ("Review:" in run.err, shop.broadcasts) == (False, [])
     alone = shiftora("submit", review, "--rpc", shop.proxy.url, *shop.signer, stdin="n\n")
-    assert "names of its contracts, functions and fields are unchecked" in alone.out
+    assert (".pay(arg0=" in alone.out, "so they are left out" in " ".join(alone.out.split())) == (
+        True,
+        True,
+    )
+    assert [name for name in ("Shop", "amount", "payee") if name in alone.out] == []
 
     record = swapped(Path(shop.write(*PAY).json["record"]), "plan__")
     assert failing(shop.run("verify", record)) == {"deployment": "failed"}

@@ -79,6 +79,15 @@ class AbiFunction(AbiEntry):
         """Whether its inputs say more than its signature does."""
         return _say_more_than_types(self.entry["inputs"])
 
+    @property
+    def unnamed(self) -> "AbiFunction":
+        """With no more than its signature says, and the types that it returns."""
+        outputs = ",".join(map(collapse_if_tuple, self.entry.get("outputs", ())))
+        inputs, returned = (_parameters(f"({each})") for each in (",".join(self.types), outputs))
+        return AbiFunction(
+            {"type": "function", "name": self.name, "inputs": inputs, "outputs": returned}
+        )
+
     def calldata(self, args: Sequence[Any]) -> bytes:
         return self.hash[:4] + self.encode(args)
 
@@ -129,9 +138,9 @@ class AbiEvent(AbiEntry):
 
     def fields(self, log: RawLog) -> dict[str, Any] | None:
         """Every field, for showing; None unless the log is of this event."""
-        types = ["bytes32" if type_ in _HASHED else type_ for type_ in self._indexed.values()]
-        if log.topics[:1] != (self.hash,) or len(log.topics) != 1 + len(types):
+        if log.topics[:1] != (self.hash,) or len(log.topics) != 1 + len(self._indexed):
             return None
+        types = ["bytes32" if type_ in _HASHED else type_ for type_ in self._indexed.values()]
         indexed, data = _decoded(types, b"".join(log.topics[1:])), self.data_fields(log.data)
         if indexed is None or data is None:
             return None
@@ -169,6 +178,7 @@ class Abi:
         self.errors = [AbiFunction(each) for each in entries if each["type"] == "error"]
         constructors = (each for each in entries if each["type"] == "constructor")
         self.constructor = AbiEntry(next(constructors, {"inputs": []}))
+        self.has_fallback = any(each["type"] == "fallback" for each in entries)
         self._by_topic = {event.hash: event for event in self.events}
 
     def event_of(self, topics: Sequence[bytes]) -> AbiEvent | None:
@@ -193,7 +203,7 @@ def require_well_formed(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             return entries
     except Exception:  # eth-abi turns down a malformed type in many ways
         pass
-    raise ValueError("it does not describe functions and events")
+    raise ValueError("the ABI does not describe functions and events")
 
 
 def _parameters(types: str) -> list[Parameter]:

@@ -4,7 +4,8 @@ A parameter is an ABI's description of one value: `name`, `type`, and perhaps `c
 """
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from types import MappingProxyType
 from typing import Any
@@ -26,6 +27,12 @@ class Unquoted(str):
     """Shown with no quotes. JSON holds a decimal as such a string, since a float would round it."""
 
 
+class ShownStruct(list[Any]):
+    """JSON holds a struct as a list. Text also shows the names of its fields."""
+
+    names: Sequence[str] = ()
+
+
 def is_decimal(parameter: Parameter) -> bool:
     """Vyper's ABI has a decimal as an integer, with a mark beside it."""
     marked = str(parameter.get("internalType")).partition("[")[0] == "decimal"
@@ -43,8 +50,13 @@ def items_of(parameter: Parameter, count: int) -> list[Parameter] | None:
 def shown(parameter: Parameter, value: Any, decimals: bool = True) -> Any:
     """A decoded value as JSON can hold it. Without `decimals`, each stays its stored integer."""
     if isinstance(value, tuple):
-        items = zip(items_of(parameter, len(value)) or (), value, strict=True)
-        return [shown(each, item, decimals) for each, item in items]
+        inside = items_of(parameter, len(value)) or []
+        items = [shown(each, item, decimals) for each, item in zip(inside, value, strict=True)]
+        if parameter["type"] != "tuple" or not all(each.get("name") for each in inside):
+            return items
+        struct = ShownStruct(items)
+        struct.names = [str(each["name"]) for each in inside]
+        return struct
     if isinstance(value, bytes):
         return encode_hex(value)
     if parameter["type"] == "address":
@@ -58,6 +70,9 @@ def shown(parameter: Parameter, value: Any, decimals: bool = True) -> Any:
 
 def value_text(value: Any, names: Mapping[str, str] = NO_NAMES) -> str:
     """A shown value. `names` are those of contracts, by address."""
+    if isinstance(value, ShownStruct):
+        fields = zip(value.names, value, strict=True)
+        return f"({', '.join(f'{name_text(key)}={value_text(it, names)}' for key, it in fields)})"
     if isinstance(value, list):
         return f"[{', '.join(value_text(item, names) for item in value)}]"
     if isinstance(value, ShownAddress) and value in names:
@@ -65,6 +80,19 @@ def value_text(value: Any, names: Mapping[str, str] = NO_NAMES) -> str:
     return value if isinstance(value, Unquoted) else json.dumps(value, ensure_ascii=False)
 
 
-def call_text(name: str, fields: Mapping[str, Any], names: Mapping[str, str] = NO_NAMES) -> str:
-    """Shown values in the form `name(a=1, b="text")`."""
-    return f"{name}({', '.join(f'{key}={value_text(it, names)}' for key, it in fields.items())})"
+def name_text(name: str) -> str:
+    """A name from an ABI. Any other text is put in quotes, so that it cannot pass for ours."""
+    return name if re.fullmatch(r"[\w$]+", name, re.ASCII) else json.dumps(name)
+
+
+def call_text(
+    name: str,
+    fields: Mapping[str, Any],
+    names: Mapping[str, str] = NO_NAMES,
+    texts: Mapping[str, str] = NO_NAMES,
+) -> str:
+    """Shown values in the form `name(a=1, b="text")`. `texts` are for fields that say more."""
+    pairs = (
+        f"{name_text(key)}={texts.get(key) or value_text(it, names)}" for key, it in fields.items()
+    )
+    return f"{name}({', '.join(pairs)})"

@@ -1,28 +1,36 @@
 """Putting calls and logs into words, by the names and the ABIs that are at hand."""
 
+import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, Self
+from functools import cache
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from eth_utils.hexadecimal import encode_hex
 
-from shiftora.builds.abi import Abi, AbiEvent, AbiFunction
+from shiftora.builds.abi import Abi, AbiEntry, AbiEvent, AbiFunction
 from shiftora.builds.layout import Layout
-from shiftora.builds.values import NO_NAMES, call_text
+from shiftora.builds.roles import DEFAULT_ADMIN_ROLE, role_name
+from shiftora.builds.standards import amounts_in, standard_event, standard_function
+from shiftora.builds.values import NO_NAMES, call_text, name_text
 from shiftora.evidence.cost import ether
-from shiftora.evidence.effects import WORD, Emitted, NewContract, words_of
+from shiftora.evidence.effects import WORD, Effects, Emitted, NewContract, words_of
 from shiftora.evidence.facts import Log
-from shiftora.evidence.plan import Label, PlannedStep, Step
+from shiftora.evidence.labels import Label, name_clash
+from shiftora.evidence.plan import Plan, PlannedStep, Step, Token
 from shiftora.evidence.variables import Variables
 from shiftora.text import plural
+
+T = TypeVar("T")
 
 NODES_WORD = "a simulation is the node's own word; no independent rules checked it"
 
 VARIED_ETHER = "ether"
 """What `--vary` takes for an amount of ether that differs from block to block."""
 
-_SHOWN_BYTES = 68
+_UPGRADED = AbiEvent({"name": "Upgraded", "inputs": [{"type": "address", "indexed": True}]})
+"""ERC-1967's."""
 
 
 class Event(NamedTuple):
@@ -33,9 +41,13 @@ class Event(NamedTuple):
     emitter: str | None = None
     names: Mapping[str, str] = NO_NAMES
     """For the addresses among its fields."""
+    texts: Mapping[str, str] = NO_NAMES
+    """For the fields that say more than their values do: a role, or an amount of a token."""
 
     def __str__(self) -> str:
-        text = call_text(self.name or "UnknownEvent", self.fields, self.names)
+        text = call_text(
+            name_text(self.name or "UnknownEvent"), self.fields, self.names, self.texts
+        )
         return f"{text} from {self.emitter}" if self.emitter else text
 
 
@@ -77,34 +89,87 @@ class Narrator(Protocol):
 
 @dataclass(frozen=True)
 class Directory:
+    """Words come from a contract's build, or else from a file's label, or else from a standard."""
+
     names: Mapping[str, str] = field(default_factory=dict)
     """By address."""
     abi_at: Callable[[str], Abi | None] = lambda _: None
+    """Of the build of the code at that very address."""
     narrators: Mapping[str, Narrator] = field(default_factory=dict)
     """By address. Every log of such a contract is a move."""
     layout_at: Callable[[str], Layout | None] = lambda _: None
+    role_of: Callable[[str], str | None] = role_name
+    labelled_at: Callable[[str], Sequence[Abi]] = lambda _: ()
+    booked: Mapping[str, str] = field(default_factory=dict)
+    """The names that only an address book gives."""
+    implementations: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each proxy, where its code has been, the latest first."""
+    tokens: Mapping[str, Token] = field(default_factory=dict)
+    nfts: Collection[str] = ()
 
     def with_labels(self, labels: Mapping[str, Label]) -> Self:
         """A file's word serves only where nothing else is known."""
-        names = {address: label.name for address, label in labels.items() if label.name}
-        abis = {address: Abi(label.abi) for address, label in labels.items() if label.abi}
+        new = {at: it for at, it in labels.items() if it.name and at not in self.names}
+
+        @cache
+        def labelled_at(address: str) -> list[Abi]:
+            added = [Abi(labels[address].abi)] if address in labels else []
+            return [*self.labelled_at(address), *added]
+
         return replace(
             self,
-            names={**names, **self.names},
-            abi_at=lambda address: self.abi_at(address) or abis.get(address),
+            names={**{at: str(it.name) for at, it in new.items()}, **self.names},
+            booked={**{at: str(it.name) for at, it in new.items() if it.from_book}, **self.booked},
+            labelled_at=labelled_at,
         )
 
+    def during(self, *steps: Effects) -> Self:
+        """With what these steps show: the code that each proxy runs, and which tokens are NFTs."""
+        logs = (each.log for step in steps for each in step.events or ())
+        nfts = {log.address for log in logs if log.topics[3:] and _is_of_an_nft(log)}
+        found = implementations_in(steps)
+        if not (found or nfts):
+            return self
+        return replace(
+            self, implementations={**self.implementations, **found}, nfts={*self.nfts, *nfts}
+        )
+
+    def code_of(self, address: str) -> list[str]:
+        """Where the code is that answers at an address: its own, and then a proxy's logic."""
+        return [address, *self.implementations.get(address, ())]
+
+    def abis(self, address: str) -> list[Abi]:
+        """Of the builds that answer at an address."""
+        return list(filter(None, map(self.abi_at, self.code_of(address))))
+
+    def abis_on_trust(self, address: str) -> list[Abi] | None:
+        """What labels say of an address. None if builds leave nothing for anyone else to say."""
+        places = self.code_of(address)
+        if all(map(self.abi_at, places)):
+            return None
+        return [abi for place in places for abi in self.labelled_at(place)]
+
     def labels_for(self, steps: Iterable[PlannedStep]) -> dict[str, Label]:
-        """All that a file needs to put these steps into words."""
-        used: dict[str, dict[AbiFunction | AbiEvent | None, None]] = {}
+        """All that a file needs to put these steps into words. A standard's words need none."""
+        used: dict[str, dict[AbiEntry | None, None]] = {}
         for planned in (each for each in steps if not each.move):
-            used |= {address: {} for address in planned.addresses if address not in used}
-            if function := self.function(planned.step):
+            directory, addresses = self.during(planned), planned.addresses
+            used |= {
+                at: {} for at in (*addresses, *planned.mentioned(self.booked)) if at not in used
+            }
+            function = directory.function(planned.step)
+            if function and function is not standard_function(
+                planned.data, planned.to in directory.nfts
+            ):
                 used[str(planned.to)][function] = None
-            for emitted in planned.events or ():
-                used[emitted.address][self.declared(emitted.log)] = None
+            for log in (each.log for each in planned.events or ()):
+                used[log.address][directory._declared_by_abi(log)] = None
         labels = {
-            address: Label(name=self.names.get(address), abi=[it.entry for it in entries if it])
+            address: Label(
+                name=self.names.get(address),
+                abi=[it.entry for it in entries if it],
+                from_book=address in self.booked,
+            )
             for address, entries in used.items()
         }
         return {address: label for address, label in labels.items() if label.name or label.abi}
@@ -117,18 +182,57 @@ class Directory:
         return self.narrators.get(str(planned.to)) if planned.move else None
 
     def function(self, step: Step) -> AbiFunction | None:
-        abi = self.abi_at(step.to) if step.to and not step.salt else None
-        return abi.function_for(step.data) if abi else None
+        if not step.to or step.salt:
+            return None
+        built = _first(abi.function_for(step.data) for abi in self.abis(step.to))
+        if built or (labelled := self.abis_on_trust(step.to)) is None:
+            return built
+        said = _first(abi.function_for(step.data) for abi in labelled)
+        standard = standard_function(step.data, step.to in self.nfts)
+        # Another name with the same selector is easily made, so it never displaces a standard's.
+        if said and standard and not (said.names_anything and said.signature == standard.signature):
+            return standard
+        return said or standard
 
     def declared(self, log: Log) -> AbiEvent | None:
-        """By the ABI of its own emitter, as two contracts' events may look alike."""
-        abi = self.abi_at(log.address)
-        return abi.event_for(log.raw) if abi else None
+        """By the ABI of its own emitter if possible, as two contracts' events may look alike."""
+        return self._declared_by_abi(log) or standard_event(log.raw)
+
+    def _declared_by_abi(self, log: Log) -> AbiEvent | None:
+        abis = [*self.abis(log.address), *(self.abis_on_trust(log.address) or ())]
+        return _first(abi.event_for(log.raw) for abi in abis)
 
     def event(self, log: Log) -> Event:
         if narrator := self.narrators.get(log.address):
             return narrator.event(log)
-        return read_event(log, self.declared(log), self.name(log.address), self.names)
+        declared = self.declared(log)
+        event = read_event(log, declared, self.name(log.address), self.names)
+        texts = self._texts(log.address, declared, event.fields) if declared else None
+        return event._replace(texts=texts) if texts else event
+
+    def _texts(self, address: str, entry: AbiEntry, fields: Mapping[str, Any]) -> dict[str, str]:
+        texts = {}
+        for name, type_ in zip(entry.names, entry.types, strict=True):
+            value = fields[name]
+            if type_ == "bytes32":
+                is_admin = value == DEFAULT_ADMIN_ROLE and "role" in name.lower()
+                if role := "DEFAULT_ADMIN_ROLE" if is_admin else self.role_of(value):
+                    texts[name] = f"{role} ({value})"
+            elif address in self.tokens and name in amounts_in(entry) and type(value) is int:
+                amount = "unlimited" if value == 2**256 - 1 else self.amount(address, value)
+                texts[name] = f"{value} ({amount})"
+        return texts
+
+    def amount(self, token: str, units: int) -> str:
+        """As `2.5 USDC`, for one of `tokens`. A symbol that could mislead is put in quotes."""
+        symbol, decimals = self.tokens[token].symbol, self.tokens[token].decimals
+        whole, fraction = divmod(abs(units), 10**decimals)
+        number = f"{'-' * (units < 0)}{whole:,}" + f".{fraction:0{decimals}}".rstrip("0").rstrip(
+            "."
+        )
+        if not symbol.isalnum() or not symbol.isascii() or name_clash(symbol, token, self.names):
+            return f"{number} of a token that calls itself {json.dumps(symbol)}"
+        return f"{number} {symbol}"
 
     def field_names(self, emitted: Emitted) -> list[str | None]:
         """For each word of a log, the field that it is a part of, as `Event.field`."""
@@ -167,33 +271,40 @@ class Directory:
         return [f"{self.name(new.address)}.{name}" for name in dict.fromkeys(found)]
 
     def variables(self, address: str) -> Variables:
-        return Variables(self.name(address), self.layout_at(address), self.names)
+        own, *logic = self.code_of(address)
+        layout = _first(map(self.layout_at, [*logic, own]))
+        return Variables(self.name(address), layout, self.names)
 
     def title(self, planned: PlannedStep) -> str:
         if narrator := self.narrator_of(planned):
             return narrator.title(planned)
         if planned.is_creation and planned.creates:
             return f"deploy {self.name(planned.creates[0].address)}{_paying(planned.value)}"
-        return self.describe(planned.step)
+        return self.during(planned).describe(planned.step)
 
     def describe(self, step: Step) -> str:
         if step.to is None:
             return f"deploy a contract{_paying(step.value)}"
         name, paying = self.name(step.to), _paying(step.value)
+        # Nothing else lists such a contract, and its name is only somebody's word.
+        where = f" at {step.to}" * (step.to in self.booked)
         if function := self.function(step):
             args = function.arguments(step.data) or ()
-            call = f"call {name}.{call_text(function.name, function.shown(args), self.names)}"
+            fields = function.shown(args)
+            texts = self._texts(step.to, function, fields)
+            text = call_text(name_text(function.name), fields, self.names, texts)
+            call = f"call {name}.{text}{where}{paying}"
             if function.calldata(args) != step.data:
-                return f"{call}{paying}, with surplus data: {plural(len(step.data), 'byte')} in all"
-            return call + paying
+                return f"{call}, with surplus data: {plural(len(step.data), 'byte')} in all"
+            return call
         if not step.data:
-            return f"send {ether(step.value)} to {name}"
-        data = encode_hex(step.data[:_SHOWN_BYTES]) + "…" * (len(step.data) > _SHOWN_BYTES)
-        return f"call {name}{paying}, by an unknown function: {data}"
+            return f"send {ether(step.value)} to {name}{where}"
+        data = " ".join(map(encode_hex, [step.data[:4], *words_of(step.data[4:])]))
+        return f"call {name}{where}{paying}, by an unknown function: {data}"
 
     def result(self, planned: PlannedStep) -> Any:
         """What a step should return, as JSON can hold it."""
-        function, returned = self.function(planned.step), planned.returned
+        function, returned = self.during(planned).function(planned.step), planned.returned
         if not returned:
             return None
         return function.shown_result(returned) if function else encode_hex(returned)
@@ -201,13 +312,60 @@ class Directory:
     def warnings(self, planned: PlannedStep) -> list[str]:
         if narrator := self.narrator_of(planned):
             return narrator.warnings(planned)
+        function, result = self.during(planned).function(planned.step), self.result(planned)
         # Some tokens turn a transfer down by returning false, and the transaction still succeeds.
-        function, result = self.function(planned.step), self.result(planned)
-        typed = function and function.entry.get("outputs")
+        typed = function and (function.entry.get("outputs") or "stateMutability" in function.entry)
         if result is False or (planned.returned == bytes(WORD) and not typed):
             what = "false" if result is False else "zero, which as a bool is false"
             return [f"it returns {what}: it may succeed without doing what you asked"]
+        silent = planned.storage == [] and not (
+            planned.events or planned.returned or planned.payments
+        )
+        if silent and function and self.abis_on_trust(str(planned.to)) is not None:
+            return [
+                "it changes nothing and returns nothing: no such function may be at that address"
+            ]
         return []
+
+
+def implementations_in(steps: Sequence[Effects]) -> dict[str, list[str]]:
+    """For each proxy, the code that ran for it or that it says it has taken, the latest first."""
+    found: dict[str, list[str]] = {}
+    for step in reversed(steps):
+        pairs = [(proxy, at) for proxy, ran in step.implementations.items() for at in ran]
+        for log in (each.log for each in step.events or ()):
+            pairs += [(log.address, at) for at in (_UPGRADED.fields(log.raw) or {}).values()]
+        for proxy, address in reversed(pairs):
+            found[proxy] = list(dict.fromkeys([*found.get(proxy, ()), str(address)]))
+    return found
+
+
+def used_labels(plan: Plan) -> dict[str, Label]:
+    """Its labels, less whatever describes nothing that a step does."""
+    steps = [step for step in plan.steps if not step.move]
+    booked = [address for address, label in plan.labels.items() if label.from_book]
+    addresses = {at for step in steps for at in (*step.addresses, *step.mentioned(booked))}
+    abis = {at: Abi(label.abi) for at, label in plan.labels.items() if at in addresses}
+    used: dict[str, dict[AbiEntry | None, None]] = {address: {} for address in abis}
+    for step in steps:
+        if step.to in abis and not step.is_creation:
+            used[step.to][abis[step.to].function_for(step.data)] = None
+        for log in (each.log for each in step.events or () if each.address in abis):
+            used[log.address][abis[log.address].event_for(log.raw)] = None
+    labels = {
+        address: plan.labels[address].model_copy(update={"abi": [it.entry for it in entries if it]})
+        for address, entries in used.items()
+    }
+    return {address: label for address, label in labels.items() if label.name or label.abi}
+
+
+def _is_of_an_nft(log: Log) -> bool:
+    standard = standard_event(log.raw)
+    return bool(standard and "tokenId" in standard.names)
+
+
+def _first(found: Iterable[T | None]) -> T | None:
+    return next((each for each in found if each is not None), None)
 
 
 def _paying(wei: int) -> str:

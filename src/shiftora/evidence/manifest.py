@@ -5,6 +5,7 @@ from typing import Self
 
 from shiftora.errors import BadInput
 from shiftora.evidence.document import Address, Count, Document, Hash, Hex, Part
+from shiftora.evidence.labels import Label
 from shiftora.evidence.release_log import ReleaseLog
 
 _SHARED = ("deployer", "preview_digest")
@@ -43,6 +44,10 @@ class Manifest(Document):
     compiler: str | None = None
     preview_digest: Hash | None = None
     releases: list[ReleaseLog] = []
+    labels: dict[Address, Label] = {}
+    """What its releases used of an address book, or of a file's names, where no build could say."""
+    implementations: dict[Address, list[Address]] = {}
+    """For each proxy that its releases used, where its code has been, the latest first."""
 
     def contract(self, name: str) -> Deployed:
         """One contract, with the deployer and the preview digest that hold for it."""
@@ -66,6 +71,8 @@ class Manifest(Document):
             contracts={each: at.model_copy(update=lifted) for each, at in contracts.items()},
             compiler=made_by.pop() if len(made_by) == 1 else None,
             releases=self.releases,
+            labels=self.labels,
+            implementations=self.implementations,
             **shared,
         )
 

@@ -4,7 +4,7 @@ A review is a plan of one step that expires, and a preview is a plan that does n
 a record hold the part of a plan that one transaction makes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pydantic
@@ -123,6 +123,22 @@ class PlannedStep(Effects, _StoredStep):
         touched = *self.creates, *(self.events or ()), *(self.storage or ())
         others = (each.address for each in touched)
         return list(dict.fromkeys(filter(None, (self.contract, *others))))
+
+    def mentioned(self, addresses: Iterable[str]) -> list[str]:
+        """Those of these that it has anything to do with, if only as an argument or a key."""
+        writes, payments = self.storage or (), self.payments or ()
+        words = [self.data, self.returned or b"", *(it.after.to_bytes(32) for it in writes)]
+        words += [it.before.to_bytes(32) for it in writes]
+        words += [each.key for it in writes for each in it.path]
+        words += [word for it in self.events or () for word in it.words]
+        parties = {*self.addresses, *(at for it in payments for at in (it.payer, it.payee))}
+        parties |= {at for ran in self.implementations.values() for at in ran}
+        held = b"".join(words)
+        return [
+            at
+            for at in addresses
+            if at in parties or bytes.fromhex(at[2:]).rjust(32, b"\0") in held
+        ]
 
     @property
     def shown_by(self) -> Literal["call", "event", "address"]:
@@ -315,6 +331,8 @@ class Plan(Document):
         """What a journal or a record stores for these steps."""
         steps = [self.steps[index] for index in indexes]
         addresses = {address for step in steps for address in step.addresses}
+        booked = [at for at, label in self.labels.items() if label.from_book]
+        addresses |= {address for step in steps for address in step.mentioned(booked)}
         terms = "chain_id", "sender", "block", "fee_cap", "unmined", "expires_at", "valid_for"
         return type(self)(
             **{name: getattr(self, name) for name in terms},

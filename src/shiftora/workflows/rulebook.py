@@ -10,11 +10,13 @@ from functools import cache
 from typing import Any
 
 from shiftora import extension
+from shiftora.builds.abi import Abi
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.checks import Check, Checks, not_checked
 from shiftora.evidence.directory import Directory, Narrator
 from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import Mined
+from shiftora.evidence.labels import Label
 from shiftora.evidence.plan import Plan, PlannedStep, Step
 from shiftora.rpc.node import Call, Node
 from shiftora.rpc.snapshot import Snapshot
@@ -103,4 +105,11 @@ def directory_of(
     """The words for a plan: from the rules, the manifest's builds, and last the file's own."""
     moves = [step for step in plan.steps if step.move]
     narrators = {**(rulebook().narrators(moves) if moves else {}), **(narrators or {})}
-    return replace(contracts.directory, narrators=narrators).with_labels(plan.labels)
+    known = replace(contracts.directory, narrators=narrators, tokens=plan.tokens)
+    labels = plan.labels
+    if contracts.only_confirmed:  # a selector confirms a function's name and types, and no more
+        labels = {
+            address: Label(abi=[each.unnamed.entry for each in Abi(label.abi).functions])
+            for address, label in labels.items()
+        }
+    return known.with_labels(labels).during(*plan.steps)

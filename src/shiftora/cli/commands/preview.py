@@ -9,11 +9,13 @@ from typing import Any
 import click
 
 from shiftora.cli.options import network as options
+from shiftora.cli.options.writing import address_book_option
 from shiftora.cli.views.markdown import markdown_of
 from shiftora.cli.views.plan import show_plan
 from shiftora.cli.views.terminal import json_option, out, print_json, say
 from shiftora.errors import BadInput
 from shiftora.evidence.document import read_json
+from shiftora.evidence.labels import Label
 from shiftora.rpc.fees import FeeChoice
 from shiftora.workflows import previewing
 from shiftora.workflows.predict.cautions import cautions_of
@@ -96,6 +98,7 @@ def _arguments(_ctx: click.Context, _param: click.Parameter, text: str) -> dict[
     metavar="PATH",
     help="Compiled contracts that are not in their tool's usual place. It may be repeated.",
 )
+@address_book_option
 @click.option("--strict", is_flag=True, help="Fail if the preview has any caution.")
 @options.rpc_option
 @options.deployment_option
@@ -115,6 +118,7 @@ def preview(
     passed_on: tuple[str, ...],
     against: Path | None,
     artifacts: tuple[Path, ...],
+    book: dict[str, Label],
     strict: bool,
     rpc: str | None,
     manifest: Path | None,
@@ -149,7 +153,7 @@ def preview(
         sender,
         manifest,
         path,
-        Choices(fees, warnings.append, vary=vary, artifacts=artifacts),
+        Choices(fees, warnings.append, vary=vary, book=book, artifacts=artifacts),
         against,
     )
     if command is not None:

@@ -9,8 +9,9 @@ import click
 from shiftora.builds.arguments import parse_ether
 from shiftora.builds.values import value_text
 from shiftora.cli.options import network as options
-from shiftora.cli.options.writing import WriteFlags, write_options
+from shiftora.cli.options.writing import WriteFlags, address_book_option, write_options
 from shiftora.cli.views.terminal import json_option, print_json
+from shiftora.evidence.labels import Label
 from shiftora.text import plain
 from shiftora.workflows.connect import connect
 from shiftora.workflows.predict.read import read
@@ -39,25 +40,33 @@ def _call_arguments(command: options.Command) -> options.Command:
     return click.argument("name", metavar="NAME|ADDRESS")(command)
 
 
-def _is_address(name: str) -> bool:
-    return name.strip().startswith("0x")
+def _needs_manifest(name: str, book: dict[str, Label]) -> bool:
+    return not (name.strip().startswith("0x") or name in (label.name for label in book.values()))
 
 
 @click.command(cls=_TakingNegativeNumbers)
 @_call_arguments
 @click.option("--value", default="0", metavar="AMOUNT", help="Ether to send, such as 1.5ether.")
 @options.vary_option
+@address_book_option
 @write_options
 def send(
-    flags: WriteFlags, name: str, function: str, args: list[str], value: str, vary: tuple[str, ...]
+    flags: WriteFlags,
+    name: str,
+    function: str,
+    args: list[str],
+    value: str,
+    vary: tuple[str, ...],
+    book: dict[str, Label],
 ) -> None:
     """Call FUNCTION of a contract, with arguments as cast takes them.
 
-    For an ADDRESS outside the manifest, FUNCTION is a signature: 'transfer(address,uint256)'.
+    Where no build, standard or address book has FUNCTION, it is a signature: 'pay(address,uint)'.
     A simulation predicts the events, unless the contract is a game and so has rules.
     """
-    wei, flags = parse_ether(value), replace(flags, needs_manifest=not _is_address(name))
-    flags.write(FunctionCall.parse(flags.deployment, name, function, args).paying(wei, vary))
+    wei, flags = parse_ether(value), replace(flags, needs_manifest=_needs_manifest(name, book))
+    asked = FunctionCall.parse(flags.deployment, name, function, args, book=book)
+    flags.write(asked.paying(wei, vary))
 
 
 @click.command(cls=_TakingNegativeNumbers)
@@ -66,6 +75,7 @@ def send(
 @options.sender_option("Who the contract sees as its caller.")
 @options.rpc_option
 @options.deployment_option
+@address_book_option
 @json_option
 def call(
     name: str,
@@ -75,17 +85,19 @@ def call(
     sender: str | None,
     rpc: str | None,
     manifest: Path | None,
+    book: dict[str, Label],
     as_json: bool,
 ) -> None:
     """Print what FUNCTION of a contract returns. Nothing is signed or sent.
 
-    For an ADDRESS outside the manifest, FUNCTION is a signature and then the types that it
-    returns: 'balanceOf(address)(uint256)'.
+    Where no build, standard or address book has FUNCTION, it is a signature and then the types
+    that it returns: 'paid(address)(uint256)'.
     """
-    deployment = connect(rpc, manifest, optional=_is_address(name))
-    asked = FunctionCall.parse(deployment, name, function, args, reading=True)
+    deployment = connect(rpc, manifest, optional=not _needs_manifest(name, book))
+    asked = FunctionCall.parse(deployment, name, function, args, reading=True, book=book)
     answer = read(deployment, asked, block, sender)
     if as_json:
         print_json(answer._asdict())
     elif answer.result is not None:
-        click.echo(plain(value_text(answer.result, deployment.contracts.names)))
+        names = deployment.contracts.with_book(book).directory.names
+        click.echo(plain(value_text(answer.result, names)))

@@ -1,12 +1,14 @@
 """`shiftora submit`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from shiftora.cli.options import network as options
-from shiftora.cli.options.writing import Dialogue, signed_option
+from shiftora.cli.options.writing import Dialogue, address_book_option, signed_option
 from shiftora.cli.views.terminal import json_option, say
+from shiftora.evidence.labels import Label
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.flight import Wait
 from shiftora.workflows.connect import find_node
@@ -21,6 +23,7 @@ from shiftora.workflows.wallets import Wallet
 @click.argument("source", metavar="REVIEW", type=options.PATH)
 @options.rpc_option
 @options.deployment_option
+@address_book_option
 @options.wallet_options
 @signed_option
 @options.out_option("RECORD", "Where the record goes.")
@@ -31,6 +34,7 @@ def submit(
     source: Path,
     rpc: str | None,
     manifest: Path | None,
+    book: dict[str, Label],
     wallet: Wallet,
     signed: Path | None,
     path: Path | None,
@@ -39,7 +43,8 @@ def submit(
     as_json: bool,
 ) -> None:
     """Recheck, sign, send and verify a saved review, before it expires."""
-    reviewed = open_file(source, "review", Contracts.load(manifest))
+    contracts = replace(Contracts.load(manifest), book=book, only_confirmed=True)
+    reviewed = open_file(source, "review", contracts)
     reserve_record(path)
     node = find_node(rpc)
     signer = wallet.signatory(node, reviewed.plan.sender, signed, "the reviewed wallet")

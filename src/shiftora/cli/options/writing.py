@@ -35,6 +35,7 @@ from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.runner import Runner
 from shiftora.workflows.send.write import Writer, reserve_record
 from shiftora.workflows.store import documents
+from shiftora.workflows.store.address_book import read_book
 from shiftora.workflows.wallets import Wallet
 
 UNSENT = {"verdict": None, "transaction_hash": None, "sent": False, "resumed": False}
@@ -44,6 +45,14 @@ signed_option = click.option(
     type=options.PATH,
     metavar="FILE",
     help="Transactions that were signed elsewhere, in hex, one a line. It takes the key's place.",
+)
+address_book_option = click.option(
+    "--address-book",
+    "book",
+    type=options.PATH,
+    callback=lambda _ctx, _param, path: read_book(path),
+    metavar="FILE",
+    help='Names and ABIs of others\' contracts, as {"USDC": {"address": "0x…", "abi": [...]}}.',
 )
 
 

@@ -1,21 +1,22 @@
 """The check `deployment`: a plan's chain, contracts and labels, against a manifest and its builds.
 
 A file's labels decide what a reader sees, and no chain attests a name. So only the builds can show
-that `amount` is the amount.
+that `amount` is the amount, or for a contract with no build, what the manifest keeps of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from eth_utils.hexadecimal import decode_hex
 
 from shiftora.builds.abi import Abi
 from shiftora.builds.registry import packaged
 from shiftora.evidence.checks import PASSED, Check, failed, gravest, not_checked
-from shiftora.evidence.directory import Directory
+from shiftora.evidence.directory import implementations_in, used_labels
 from shiftora.evidence.effects import NewContract
 from shiftora.evidence.facts import Facts, KnownContract, Listing
 from shiftora.evidence.judge.contracts import unknown_build
-from shiftora.evidence.plan import Label, Plan, PlannedStep
+from shiftora.evidence.labels import Label, name_clash
+from shiftora.evidence.plan import Plan, PlannedStep
 
 UNCONFIRMED = not_checked(
     "the names of its contracts, functions and fields are unchecked: they are the file's own "
@@ -29,15 +30,19 @@ def deployment(plan: Plan, facts: Facts, created: bool) -> Check | None:
     return None if plan.only_moves else check_labels_alone(plan)
 
 
-def check_labels_alone(plan: Plan) -> Check:
+def check_labels_alone(plan: Plan, book: Mapping[str, Label] | None = None) -> Check:
     """With no manifest. The package vouches for a plain deployment of its own contracts."""
     names = {build.init_code: build.name for build in packaged()}
     deployed = {step.contract: names.get(step.step.init_code or b"") for step in plan.steps}
+    proxies = implementations_in(plan.steps)
     checks = (
-        PASSED if label == Label(name=deployed.get(address)) else _unlisted(label)
+        _on_trust(label, [address, *proxies.get(address, ())], book or {})
         for address, label in plan.labels.items()
+        if label != Label(name=deployed.get(address))
     )
-    return gravest([*_unused_entries(plan), *checks])
+    return gravest(
+        [*_unused_entries(plan), *clashes(plan, Listing(plan.chain_id, {}, book or {})), *checks]
+    )
 
 
 def check_listing(plan: Plan, listing: Listing, created: bool = False) -> Check:
@@ -54,9 +59,25 @@ def check_listing(plan: Plan, listing: Listing, created: bool = False) -> Check:
     for step in ours if created else ():
         named = (new for new in step.creates if plan.labels.get(new.address, Label()).name)
         checks += [_new_contract(new, step, listing.contracts.get(new.address)) for new in named]
+    proxies = implementations_in(plan.steps)
     for address in plan.labels.keys() - absent:
-        checks.append(_label(address, plan.labels[address], listing.contracts.get(address)))
-    return gravest([*checks, *_unused_entries(plan), *_missing_events(plan, listing)])
+        checks.append(_label(plan.labels[address], [address, *proxies.get(address, ())], listing))
+    return gravest(
+        [*clashes(plan, listing), *checks, *_unused_entries(plan), *_missing_events(plan, listing)]
+    )
+
+
+def clashes(plan: Plan, listing: Listing) -> Iterator[Check]:
+    """A name from an address book must not pass for another contract's."""
+    own = {address: label.name for address, label in plan.labels.items() if label.name}
+    kept = {address: label.name for address, label in listing.labels.items() if label.name}
+    listed = {address: known.name for address, known in listing.contracts.items()}
+    for address in (at for at, label in plan.labels.items() if label.from_book):
+        # A later release may take a name for a contract of its own, and earlier records still hold.
+        others = [own] if kept.get(address) == own[address] else [own, kept, listed]
+        for names in others:
+            if clash := name_clash(own[address], address, names, plan.sender):
+                yield failed(clash)
 
 
 def _missing_events(plan: Plan, listing: Listing) -> Iterator[Check]:
@@ -73,7 +94,7 @@ def _missing_events(plan: Plan, listing: Listing) -> Iterator[Check]:
 
 def _unused_entries(plan: Plan) -> Iterator[Check]:
     """A selector proves a name and its types, but only of an entry that the steps do use."""
-    used = Directory().with_labels(plan.labels).labels_for(plan.steps)
+    used = used_labels(plan)
     for address, label in plan.labels.items():
         if address not in used or any(entry not in used[address].abi for entry in label.abi):
             yield failed(f"the label of {address} describes something that no step does")
@@ -87,26 +108,36 @@ def _called(planned: PlannedStep, listing: Listing) -> Iterator[Check]:
         yield failed(f"wrong contract: the manifest has other code at {planned.to}")
 
 
-def _label(address: str, label: Label, listed: KnownContract | None) -> Check:
-    if listed is None:
-        missing = f"wrong contract: {label.name}, at {address}, is not in the manifest"
-        return failed(missing) if label.name else _unlisted(label)
-    if label.name not in (None, listed.name):
+def _label(label: Label, places: Sequence[str], listing: Listing) -> Check:
+    """`places` are the label's address, and then those of the code that runs for it."""
+    address = places[0]
+    listed, kept = listing.contracts.get(address), listing.labels.get(address, Label())
+    if listed and (label.from_book or label.name not in (None, listed.name)):
         return failed(f"the manifest calls {address} {listed.name}, not {label.name}")
-    if _unlisted(Label(abi=label.abi)) == PASSED and not (label.name and listed.builds):
-        return PASSED
-    if not listed.builds:
+    if not listed and label.name and not label.from_book:
+        return failed(f"wrong contract: {label.name}, at {address}, is not in the manifest")
+    if not listed and label.name and kept.name not in (None, label.name):
+        return failed(f"the manifest calls {address} {kept.name}, not {label.name}")
+    builds = [
+        known.builds[0] for at in places if (known := listing.contracts.get(at)) and known.builds
+    ]
+    rest = [entry for entry in label.abi if not any(entry in build.abi for build in builds)]
+    unbuilt = label.model_copy(update={"abi": rest, **({"name": None} if listed else {})})
+    trusted = _on_trust(unbuilt, places, listing.labels)
+    if rest and len(builds) == len(places) and (label.name or trusted != PASSED):
+        what, name = f"{rest[0]['type']} {rest[0].get('name')}", listed.name if listed else address
+        return failed(f"the stored {what} is not as the build of {name} declares it")
+    if listed and not listed.builds and trusted != PASSED:
         return not_checked(unknown_build(listed.name, listed.runtime_hash))
-    for entry in (each for each in label.abi if each not in listed.builds[0].abi):
-        what = f"{entry['type']} {entry.get('name')}"
-        return failed(f"the stored {what} is not as the build of {listed.name} declares it")
-    return PASSED
+    return trusted
 
 
-def _unlisted(label: Label) -> Check:
+def _on_trust(label: Label, places: Sequence[str], known: Mapping[str, Label]) -> Check:
     """A call by address and signature names nothing, and so needs nobody to vouch for it."""
-    abi = Abi(label.abi)
-    named = label.name or abi.events or any(each.names_anything for each in abi.functions)
+    vouched = [entry for at in places if at in known for entry in known[at].abi]
+    rest = Abi(entry for entry in label.abi if entry not in vouched)
+    misnamed = label.name not in (None, known.get(places[0], Label()).name)
+    named = misnamed or rest.events or any(each.names_anything for each in rest.functions)
     return UNCONFIRMED if named else PASSED
 
 

@@ -7,24 +7,35 @@ from eth_utils.address import is_checksum_address
 
 from shiftora.builds import registry
 from shiftora.builds.abi import AbiEntry
-from shiftora.evidence.cost import ether
 from shiftora.evidence.creation import FACTORY
-from shiftora.evidence.judge.names import UNCONFIRMED, check_labels_alone
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.judge.names import check_labels_alone, check_listing
+from shiftora.evidence.plan import PlannedStep
 from shiftora.rpc import calls
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.proposal import Proposal
 
 _BATCH = 15
+_NAMES_LEFT_OUT = (
+    "nothing at hand confirms the names in the file, so they are left out; --deployment or "
+    "--address-book gives them"
+)
 
 
 def cautions_of(release: Proposal) -> list[str]:
     if release.plan.kind == "review":
-        alone = None if release.contracts.manifest else check_labels_alone(release.plan)
-        return [UNCONFIRMED.reason] * (alone == UNCONFIRMED)
+        return _of_names(release)
     found = [*_of_contracts(release), *_of_steps(release), *_of_the_factory(release)]
-    for name, wei in release.plan.outflows.items():
-        found.append(f"{ether(wei)} leaves {name}")
     return list(dict.fromkeys([*found, *release.plan.script_cautions]))
+
+
+def _of_names(review: Proposal) -> list[str]:
+    plan, contracts = review.plan, review.contracts
+    listing = contracts.listing
+    check = check_listing(plan, listing) if listing else check_labels_alone(plan, contracts.book)
+    if check.status != "not checked":
+        return []
+    return [_NAMES_LEFT_OUT if contracts.only_confirmed else check.reason]
 
 
 def _of_contracts(release: Proposal) -> Iterator[str]:
@@ -42,25 +53,28 @@ def _of_contracts(release: Proposal) -> Iterator[str]:
                 f"this is build {build.number} of {build.name}, and a newer one exists; "
                 f"a new preview would deploy build {current.number}"
             )
-        if creation.runtime_hash is None:
-            yield (
-                f"the runtime hash of {name} cannot be known beforehand, as its immutables "
-                "depend on when it is created; the rest of its code is checked"
-            )
 
 
 def _of_steps(release: Proposal) -> Iterator[str]:
-    directory, unused = release.directory, release.plan.unused_addresses
+    unused = release.plan.unused_addresses
     for index, planned in enumerate(release.plan.steps):
+        directory = release.directory.during(planned)
         which, name = f"step {index + 1}", directory.name(str(planned.contract))
-        if planned.value:
-            yield f"{ether(planned.value)} leaves the sender in {which}, for {name}"
         if planned.data and not (planned.is_creation or directory.function(planned.step)):
-            yield f"{which} calls a function of {name} that no known build declares"
+            yield f"{which} calls a function of {name} that no known ABI declares"
         yield from (f"{which}: {warning}" for warning in directory.warnings(planned))
         for role, address in addresses_in(release, index):
-            if address in unused:
+            if address in unused and not _pays_a_booked_account(directory, planned, address):
                 yield f"{role} in {which} is {address}, which has no code and no history"
+
+
+def _pays_a_booked_account(directory: Directory, planned: PlannedStep, address: str) -> bool:
+    """A first payment to someone whom the address book names is no typing mistake."""
+    function = directory.function(planned.step)
+    transfers = function and function.signature == "transfer(address,uint256)"
+    return address in directory.booked and bool(
+        not planned.data or (transfers and address != planned.to)
+    )
 
 
 def _of_the_factory(release: Proposal) -> Iterator[str]:
@@ -75,11 +89,26 @@ def _of_the_factory(release: Proposal) -> Iterator[str]:
         for event in (release.directory.event(each.log) for each in planned.events or ()):
             for field in (name for name, value in event.fields.items() if value == FACTORY):
                 yield f"{event.name}.{field} of {event.emitter} is the CREATE2 factory, and not you"
-    if release.plan.salt and any(build.has_own_constructor for build in release.builds_of()):
+    if release.plan.salt and _may_favour_the_factory(release):
         yield (
             "with a salt, a constructor's msg.sender is the factory and not you, so any "
             "ownership or tokens that it gives to msg.sender are lost"
         )
+
+
+def _may_favour_the_factory(release: Proposal) -> bool:
+    """A plan shows what a constructor stores, but not what it makes an immutable."""
+    builds = [build for build in release.builds_of() if build.has_own_constructor]
+    for build in (each for each in builds if each.immutables_size):
+        if not build.sources or any("msg.sender" in text for text in build.sources.values()):
+            return True
+    factory = int(FACTORY, 16).to_bytes(20)
+    for planned in release.plan.steps if builds else ():
+        words = [each.after.to_bytes(32) for each in planned.storage or ()]
+        words += [lookup.key for each in planned.storage or () for lookup in each.path]
+        if planned.storage is None or any(factory in word for word in words):
+            return True
+    return False
 
 
 def addresses_in(release: Proposal, index: int) -> Iterator[tuple[str, str]]:
@@ -88,7 +117,7 @@ def addresses_in(release: Proposal, index: int) -> Iterator[tuple[str, str]]:
     if planned.to and not planned.is_creation:
         yield "the recipient", planned.to
     entries: list[tuple[AbiEntry, Any]] = []
-    if function := release.directory.function(planned.step):
+    if function := release.directory.during(planned).function(planned.step):
         entries.append((function, function.shown(function.arguments(planned.data) or ())))
     for name in (release.directory.name(new.address) for new in planned.creates):
         if name in release.recipes:

@@ -2,18 +2,23 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from shiftora.builds.abi import Abi
 from shiftora.builds.build import Build
+from shiftora.builds.standards import standard_abi, standard_event
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
+from shiftora.evidence.effects import Effects, Emitted
+from shiftora.evidence.facts import Listing
+from shiftora.evidence.judge.names import clashes
+from shiftora.evidence.labels import Label
 from shiftora.evidence.plan import (
     Change,
     Creation,
-    Label,
     Plan,
     PlannedStep,
     Step,
@@ -47,7 +52,9 @@ class Choices:
     contracts: Contracts = field(default_factory=Contracts)
     """The manifest that a review calls, or that a release adds to."""
     labels: Mapping[str, Label] = field(default_factory=dict)
-    """What the user said about other contracts, by address."""
+    """The functions that a request or a file of transactions names, by address."""
+    book: Mapping[str, Label] = field(default_factory=dict)
+    """The user's address book, by address."""
     recipes: Mapping[str, Recipe] = field(default_factory=dict)
     """The contracts that the user named, by address. One that no step creates is there already."""
     kept: Sequence[Build] = ()
@@ -75,13 +82,16 @@ def predict(snapshot: Snapshot, steps: Sequence[Step], choices: Choices) -> Prop
 class _Predictor:
     def __init__(self, snapshot: Snapshot, steps: Sequence[Step], choices: Choices) -> None:
         self._snapshot, self._steps, self._choices = snapshot, steps, choices
-        self._contracts, manifest = choices.contracts, choices.contracts.manifest
+        self._contracts = choices.contracts.with_book(choices.book)
+        manifest = choices.contracts.manifest
         self._existing = {
             name: manifest.contract(name) for name in self._contracts.names.values() if manifest
         }
         self._named = {at: Named(each.build.name, each) for at, each in choices.recipes.items()}
         self._views: list[View] = []
         self._tokens: dict[str, Token] = {}
+        self._seen: list[Effects] = []
+        """As much of each step's first run as says how to read it."""
 
     def review(self) -> Proposal:
         snapshot, choices, (step,) = self._snapshot, self._choices, self._steps
@@ -136,7 +146,7 @@ class _Predictor:
 
     def _plan(self, steps: list[PlannedStep], **more: Any) -> Plan:
         snapshot, choices = self._snapshot, self._choices
-        return Plan(
+        plan = Plan(
             chain_id=snapshot.chain_id,
             sender=snapshot.account,
             sender_is_contract=snapshot.is_contract,
@@ -149,13 +159,24 @@ class _Predictor:
             tokens=self._tokens,
             **more,
         )
+        contracts = self._contracts
+        listed = {
+            at: contracts.named(name) for at, name in contracts.names.items() if contracts.labels
+        }
+        for clash in clashes(
+            plan,
+            Listing(plan.chain_id, listed, contracts.manifest.labels if contracts.manifest else {}),
+        ):
+            raise BadInput(f"{clash.reason}; give it another in the address book")
+        return plan
 
     def _directory(self) -> Directory:
         names = {at: name for at, (name, _) in self._named.items()}
         builds = {at: recipe.build for at, (_, recipe) in self._named.items() if recipe}
-        return directory_from(
+        directory = directory_from(
             self._contracts.names | names, lambda at: builds.get(at) or self._contracts.build_at(at)
-        ).with_labels(self._choices.labels)
+        ).with_labels(self._contracts.labels)
+        return directory.with_labels(_nonstandard(self._choices.labels)).during(*self._seen)
 
     def _simulated(self) -> tuple[list[Observation], list[PlannedStep]]:
         snapshot, steps = self._snapshot, self._steps
@@ -170,7 +191,7 @@ class _Predictor:
         except StepFails as fails:
             raise self._explained(fails) from None
         self._choices.recording.require_no_carried_value(observed)
-        tokens = tokens_in(log for each in observed for log in each.run.logs)
+        tokens = _tokens_in([each.run for each in observed])
         self._tokens = tokens_from(tokens, observed[-1].later[0].answers[len(self._views) :])
         directory = self._directory()
         expected = [self._expected(index, each, directory) for index, each in enumerate(observed)]
@@ -186,10 +207,14 @@ class _Predictor:
         if self._choices.valid_for:
             return fails.explained(snapshot, self._steps, builds)
         builds += [] if given else project_builds(self._choices.artifacts, lambda _: None)
+        self._see(fails.earlier)
         self._name(fails.earlier)
         fails = fails.explained(snapshot, self._steps, builds)
         own = given.get(str(step.created_address(snapshot.account, snapshot.nonce + fails.index)))
-        title = f"deploy {own.build.name}" if own else self._directory().describe(step)
+        directory = self._directory()  # the step did not run, so the manifest has to say what would
+        proxies = {**self._contracts.directory.implementations, **directory.implementations}
+        directory = replace(directory, implementations=proxies)
+        title = f"deploy {own.build.name}" if own else directory.describe(step)
         message = f"step {fails.index + 1} ({title}): {fails}"
         if wait := self._choices.recording.wait_before(fails.index):
             message += f"; the script let {wait} pass before it, and a release cannot wait"
@@ -197,10 +222,16 @@ class _Predictor:
         return Refused(message, **fails.facts)
 
     def _views_after(self, runs: Sequence[Run]) -> list[Step]:
+        self._see(runs)
         if not self._choices.valid_for:
             self._name(runs)
-        tokens = tokens_in(log for run in runs for log in run.logs)
-        return [*(view.step for view in self._views), *token_views(tokens)]
+        return [*(view.step for view in self._views), *token_views(_tokens_in(runs))]
+
+    def _see(self, runs: Sequence[Run]) -> None:
+        self._seen = [
+            Effects(events=list(map(Emitted.of, run.logs)), implementations=run.implementations)
+            for run in runs
+        ]
 
     def _name(self, runs: Sequence[Run]) -> None:
         """Name what the runs created, and choose the views to read afterwards."""
@@ -257,6 +288,25 @@ class _Predictor:
             [run.answers[: len(self._views)] for run in last.later],
             self._choices.vary,
         )
+
+
+def _nonstandard(labels: Mapping[str, Label]) -> dict[str, Label]:
+    """Anyone may have written a batch, so it names no contract, and no field of a standard."""
+    standard = {each.signature for each in standard_abi().functions} if labels else set()
+    return {
+        address: Label(
+            abi=[it.entry for it in Abi(label.abi).functions if it.signature not in standard]
+        )
+        for address, label in labels.items()
+    }
+
+
+def _tokens_in(runs: Sequence[Run]) -> list[str]:
+    """Those that are moved, or that an allowance is given in."""
+    logs = [log for run in runs for log in run.logs]
+    standard = ((log.address, standard_event(log.raw)) for log in logs)
+    approved = (address for address, event in standard if event and "spender" in event.names)
+    return list(dict.fromkeys([*tokens_in(logs), *approved]))
 
 
 def _priced(planned: PlannedStep, quote: Quote) -> PlannedStep:

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from shiftora.builds.build import Build
 from shiftora.errors import Refused
-from shiftora.evidence.directory import Directory
+from shiftora.evidence.directory import Directory, implementations_in, used_labels
+from shiftora.evidence.labels import Label, joined_labels, name_clash
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.summary import summary_json
@@ -56,6 +57,9 @@ class Proposal:
         }
         manifest = Manifest(chain_id=plan.chain_id, contracts=plan.existing | new)
         builds = {**existing_builds, **{name: each.build for name, each in recipes.items()}}
+        proxies = implementations_in(plan.steps)
+        labels = _labels_to_keep(plan, Contracts(manifest, None, builds), proxies)
+        manifest = manifest.model_copy(update={"labels": labels, "implementations": proxies})
         return cls(plan, digest, Contracts(manifest, None, builds), recipes, source)
 
     @property
@@ -96,12 +100,17 @@ class Proposal:
         if self.plan.kind != "preview":
             return self.plan.part(indexes, None)
         part = self.plan.part(indexes, self.digest)
-        used = Directory().with_labels(part.labels).labels_for(part.steps)
-        return part.model_copy(update={"labels": used})
+        return part.model_copy(update={"labels": used_labels(part)})
 
     def taught(self, manifest: Manifest) -> Manifest:
         """With what the release knows of others' contracts, so that later commands know it too."""
-        return manifest
+        own = self.contracts.manifest or manifest
+        proxies = manifest.implementations | {
+            proxy: list(dict.fromkeys([*latest, *manifest.implementations.get(proxy, ())]))
+            for proxy, latest in own.implementations.items()
+        }
+        labels = joined_labels(manifest.labels, own.labels)
+        return manifest.model_copy(update={"labels": labels, "implementations": proxies})
 
     def nonce_of(self, index: int) -> int:
         assert self.plan.nonce is not None
@@ -124,3 +133,23 @@ class Proposal:
         planned = self.plan.steps[index]
         created = f" ({self.directory.title(planned)})" if planned.is_creation else ""
         return f"step {index + 1}{created}"
+
+
+def _labels_to_keep(
+    plan: Plan, contracts: Contracts, proxies: Mapping[str, Sequence[str]]
+) -> dict[str, Label]:
+    """What a preview says of code that has no build. Approving the preview approves these."""
+    kept = {}
+    for address, label in plan.labels.items():
+        places = [address, *proxies.get(address, ())]
+        listed = [contracts.named(contracts.names[at]) for at in places if at in contracts.names]
+        built = [it for it in listed if it.builds or (it.entry and it.entry.build_hash)]
+        declared = [entry for it in built for build in it.builds[:1] for entry in build.abi]
+        abi = [entry for entry in label.abi if entry not in declared and len(built) < len(places)]
+        if label.from_book and not name_clash(
+            str(label.name), address, contracts.names, plan.sender
+        ):
+            kept[address] = label.model_copy(update={"abi": abi})
+        elif abi:
+            kept[address] = Label(abi=abi)
+    return kept

@@ -2,16 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Any, Self
 
 from shiftora.builds.abi import AbiFunction
 from shiftora.builds.arguments import parse_address_text, parse_arguments
-from shiftora.builds.build import Build
+from shiftora.builds.standards import standard_abi
 from shiftora.errors import BadInput, Refused
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.judge.contracts import impostor, require_code
-from shiftora.evidence.plan import Label, Plan, Step
+from shiftora.evidence.labels import Label, name_clash
+from shiftora.evidence.plan import Plan, Step
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.deployment import Deployment
 from shiftora.workflows.store.contracts import Contracts
@@ -20,6 +23,8 @@ from shiftora.workflows.store.contracts import Contracts
 class Request(ABC):
     vary: tuple[str, ...] = ()
     """The fields of events that are not to be compared, as `Event.field`."""
+    book: Mapping[str, Label] = MappingProxyType({})
+    """The user's address book, by address."""
 
     @property
     @abstractmethod
@@ -48,12 +53,13 @@ class FunctionCall(Request):
     """What `shiftora send` and `shiftora call` ask for."""
 
     contract: str
-    """Its name in the manifest, or else its address."""
+    """Its name in the manifest or the address book, or else its address."""
     address: str
     function: AbiFunction
     args: tuple[Any, ...]
     value: int = 0
     vary: tuple[str, ...] = ()
+    book: Mapping[str, Label] = field(default_factory=dict)
 
     @classmethod
     def parse(
@@ -63,27 +69,28 @@ class FunctionCall(Request):
         function: str,
         texts: Sequence[str],
         reading: bool = False,
+        book: Mapping[str, Label] = MappingProxyType({}),
     ) -> Self:
-        """`function` is a name or a signature. With no build at hand, it has to be a signature."""
-        contracts = deployment.contracts
-        addresses = {name: address for address, name in contracts.names.items()}
+        """`function` is a name or a signature. Where nothing declares it, only a signature."""
+        contracts = deployment.contracts.with_book(book)
+        directory = contracts.directory
+        for at, booked in directory.booked.items():
+            # Such a name must not quietly come to mean the manifest's address.
+            if booked in (contract, *map(str.strip, texts)) and at in book:
+                others = {other: it for other, it in directory.names.items() if other != at}
+                if clash := name_clash(booked, at, others, sender=at):
+                    raise BadInput(f"{clash}; give it another in the address book")
+        addresses = {name: address for address, name in directory.names.items()}
         address = addresses.get(contract) or parse_address_text(contract)
         if address is None:
             has = f"it has {', '.join(addresses)}" if addresses else "--deployment names one"
             raise BadInput(f"the manifest has no contract {contract[:64]!r}; {has}")
-        name = contracts.names.get(address, address)
-        if name in addresses and (fault := impostor(contracts.named(name))):
+        name = directory.name(address)
+        if address in contracts.names and (fault := impostor(contracts.named(name))):
             raise Refused(fault)
-        found: AbiFunction | None
-        if build := contracts.build_at(address):
-            found = _declared(name, build, function, len(texts), reading)
-        elif not (found := AbiFunction.from_signature(function)):
-            raise BadInput(
-                f"no ABI of {name} is at hand, so name the function by its signature, such as "
-                "'transfer(address,uint256)', or with what it returns: 'decimals()(uint8)'"
-            )
+        found = _function(directory, address, function, len(texts), reading)
         args = tuple(parse_arguments(found, texts, quoted=True, addresses=addresses))
-        return cls(name, address, found, args)
+        return cls(name, address, found, args, book=book)
 
     def paying(self, value: int, vary: tuple[str, ...]) -> Self:
         if value and self.function.entry.get("stateMutability", "payable") != "payable":
@@ -108,13 +115,34 @@ class FunctionCall(Request):
 
     @property
     def labels(self) -> Mapping[str, Label]:
-        return {self.address: Label(abi=[self.function.entry])}
+        return {self.address: Label(abi=[self.function.unnamed.entry])}
 
 
-def _declared(name: str, build: Build, text: str, count: int, reading: bool) -> AbiFunction:
-    functions, typed = build.interface.functions, AbiFunction.from_signature(text)
+def _function(
+    directory: Directory, address: str, text: str, count: int, reading: bool
+) -> AbiFunction:
+    name, typed = directory.name(address), AbiFunction.from_signature(text)
     wanted = typed.signature if typed else text.strip()
+    built, labelled = directory.abis(address), directory.abis_on_trust(address)
+    if typed and typed.entry["outputs"] and not built:
+        return typed
+    abis = [*built, *(labelled or ())]
+    functions = _distinct([function for abi in abis for function in abi.functions])
     found = [each for each in functions if wanted in (each.name, each.signature)]
+    if not found and typed and (labelled is not None or built[0].has_fallback):
+        return typed
+    if not found and labelled is not None:
+        found = [each for each in _distinct(standard_abi().functions) if each.name == wanted]
+    if not found and labelled is not None:
+        known = (
+            f"{name} has no function {text!r} in the ABI at hand"
+            if abis
+            else f"no ABI of {name} is at hand"
+        )
+        raise BadInput(
+            f"{known}, so name the function by its signature, such as 'pay(address,uint256)', or "
+            "with what it returns: 'paid()(uint256)'; or give its ABI in an --address-book"
+        )
     if not found:
         listed = ", ".join(each.signature for each in functions if each.writes != reading)
         kind = "views" if reading else "writes"
@@ -126,6 +154,14 @@ def _declared(name: str, build: Build, text: str, count: int, reading: bool) -> 
     if not (reading or fitting[0].writes):
         raise BadInput(f"{name}.{wanted} only reads, so there is nothing to send; use `call`")
     return fitting[0]
+
+
+def _distinct(functions: Sequence[AbiFunction]) -> list[AbiFunction]:
+    """Where two have one signature, the first counts."""
+    by_signature: dict[str, AbiFunction] = {}
+    for function in functions:
+        by_signature.setdefault(function.signature, function)
+    return list(by_signature.values())
 
 
 def require_callable(contracts: Contracts, address: str, code: bytes) -> None:

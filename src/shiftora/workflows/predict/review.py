@@ -48,5 +48,6 @@ def review(
         contracts=contracts,
         vary=request.vary,
         labels=request.labels,
+        book=request.book,
     )
     return predict(snapshot, [step], choices)

@@ -35,13 +35,14 @@ class View(NamedTuple):
 
 
 def views_of(directory: Directory, addresses: Iterable[str]) -> list[View]:
-    return [
-        View(directory.name(address), address, function)
-        for address in addresses
-        if (abi := directory.abi_at(address))
-        for function in abi.functions
-        if not (function.writes or function.types) and function.entry["outputs"]
-    ]
+    """At a proxy: its own, and those of its logic that have other names."""
+    views: dict[tuple[str, str], View] = {}
+    for address in addresses:
+        for function in (each for abi in directory.abis(address) for each in abi.functions):
+            if not (function.writes or function.types) and function.entry["outputs"]:
+                view = View(directory.name(address), address, function)
+                views.setdefault((address, function.name), view)
+    return list(views.values())
 
 
 def read_views(node: Node, views: Sequence[View], block: int, existing: Collection[str]) -> Answers:

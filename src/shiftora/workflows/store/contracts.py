@@ -1,7 +1,7 @@
 """What is known of contracts with no node: the packaged builds, and a manifest if there is one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
@@ -10,8 +10,10 @@ from shiftora.builds.abi import Abi
 from shiftora.builds.build import Build
 from shiftora.builds.layout import Layout, layout_of
 from shiftora.builds.registry import packaged
+from shiftora.builds.roles import role_name
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.facts import KnownContract, Listing, Origin
+from shiftora.evidence.labels import Label, joined_labels
 from shiftora.evidence.manifest import Manifest
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import builds_of
@@ -24,6 +26,10 @@ class Contracts:
     """The manifest's file. A user's own builds are kept beside it."""
     builds: Mapping[str, Build] = field(default_factory=dict)
     """By contract: those that are at hand already, and need not be read from beside the file."""
+    book: Mapping[str, Label] = field(default_factory=dict)
+    """The user's address book, by address."""
+    only_confirmed: bool = False
+    """Whether to leave out the names in a file that neither the manifest nor the book confirms."""
     origins: dict[str, Origin | None] = field(default_factory=dict, init=False)
     """What a node has said of each address, so that a folder of records asks only once."""
     _by_name: dict[str, KnownContract] = field(default_factory=dict, init=False)
@@ -39,9 +45,14 @@ class Contracts:
         return {deployed.address: name for name, deployed in contracts.items()}
 
     @cached_property
+    def labels(self) -> dict[str, Label]:
+        """For contracts that have no build. What the manifest keeps comes before the book."""
+        return joined_labels(self.manifest.labels if self.manifest else {}, self.book)
+
+    @cached_property
     def listing(self) -> Listing | None:
         listed = {address: self.named(name) for address, name in self.names.items()}
-        return Listing(self.manifest.chain_id, listed) if self.manifest else None
+        return Listing(self.manifest.chain_id, listed, self.labels) if self.manifest else None
 
     def named(self, name: str) -> KnownContract:
         assert self.manifest is not None
@@ -71,7 +82,12 @@ class Contracts:
 
     @cached_property
     def directory(self) -> Directory:
-        return directory_from(self.names, self.build_at)
+        proxies = self.manifest.implementations if self.manifest else {}
+        directory = directory_from(self.names, self.build_at).with_labels(self.labels)
+        return replace(directory, implementations=proxies)
+
+    def with_book(self, book: Mapping[str, Label]) -> Self:
+        return replace(self, book=book) if book else self
 
 
 def directory_from(names: Mapping[str, str], build_at: Callable[[str], Build | None]) -> Directory:
@@ -82,4 +98,7 @@ def directory_from(names: Mapping[str, str], build_at: Callable[[str], Build | N
     def layout_at(address: str) -> Layout | None:
         return layout_of(build) if (build := build_at(address)) else None
 
-    return Directory(names, abi_at, layout_at=layout_at)
+    def role_of(word: str) -> str | None:
+        return role_name(word, filter(None, map(build_at, names)))
+
+    return Directory(names, abi_at, layout_at=layout_at, role_of=role_of)
