@@ -121,7 +121,7 @@ def test_the_manifest_keeps_what_a_release_used_of_the_book(net):
     first, second = manifest["releases"][-1]["transactions"]
     records = [next(net.folder.rglob(f"*{hash_[2:]}*.json")) for hash_ in (first, second)]
     answers = [net.run("verify", record, "--strict") for record in records]
-    assert [each.status for each in answers] == [0, 0]
+    assert [(each.status, each.json["check_reasons"]) for each in answers] == [(0, {})] * 2
     assert answers[0].json["action"].startswith("call Registry.start(keeper=")
     assert f"Coin.transfer(to=Payroll ({NEW_OWNER})" in answers[1].json["action"]
     assert net.run("call", "Coin", "balanceOf", "Payroll").json["result"] == 1
