@@ -100,7 +100,9 @@ def test_a_build_that_lacks_a_standards_function_is_not_said_to_have_it():
 )
 def test_a_role_shows_its_name(role, name):
     source = 'KEEPER: constant(bytes32) = keccak256("vault.keeper")\nx = keccak256("SWEEPER")'
-    build = Build("Vault", "", {}, [], b"", b"", {"sources": {"Vault.vy": {"content": source}}})
+    given = {"sources": {"V.vy": {"content": source}}, "settings": {"outputSelection": ["V.vy"]}}
+    layout = {"storage_layout": {"cap": {"type": "uint256", "slot": 0, "n_slots": 1}}}
+    build = Build("Vault", "", {}, [], b"", b"", given, layout=layout)
     directory = directory_from({OWN: "Vault"}, {OWN: build}.get)
     shown = f"{name}(0x{role.hex()})" if name else f'"0x{role.hex()}"'
     assert f"(role={shown}, " in said(

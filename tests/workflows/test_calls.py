@@ -97,7 +97,7 @@ def test_another_clients_call_is_decoded_and_proven_but_not_checked(shop):
     review = shop.review("send", "Shop", "pay", "Helper", 5)
     hash_ = shop.send(OTHER, to=shop.at("Shop"), data=step_in(review)["data"])
     run = shop.run("verify", hash_, "--out", "record.json")
-    assert (run.status, run.json["verdict"], run.json["inclusion"]) == (0, "not checked", "proven")
+    assert (run.status, run.json["verdict"], run.json["inclusion"]) == (3, "not checked", "proven")
     assert run.json["action"] == f"call Shop.pay(payee=Helper ({shop.at('Helper')}), amount=5)"
     assert run.json["actual_events"][0]["fields"] == {"payee": shop.at("Helper"), "amount": 5}
     assert shiftora("verify", "record.json", "--json").json["verdict"] == "not checked"
@@ -110,13 +110,13 @@ def test_another_clients_call_is_decoded_and_proven_but_not_checked(shop):
         shop.proxy.url,
         "--json",
     )
-    assert (creation.status, creation.json["verdict"]) == (0, "not checked")
+    assert (creation.status, creation.json["verdict"]) == (3, "not checked")
 
 
 def test_review_shows_results_decimals_and_names(shop):
     entries = '[{"payee": "Helper", "share": 0.25, "memo": "a"}]'
     shown = text(shop, "send", "Ledger", "set_rate", "1.5", entries)
-    arguments = f'rate=1.5, entries=[[Helper ({shop.at("Helper")}), 0.25, "a"]]'
+    arguments = f'rate=1.5, entries=[(payee=Helper ({shop.at("Helper")}), share=0.25, memo="a")]'
     for part in (f"Ledger.set_rate({arguments})", f"Rated({arguments})", "returns [3.0, false]"):
         assert part in shown
     assert "warning" not in shown

@@ -65,9 +65,16 @@ def booked(name):
 
 def test_a_call_through_a_proxy_is_read_as_its_logics_at_the_proxy(net):
     shown = Path("shown.txt").read_text()
-    for part in ("call Shell.start(keeper=", "limit=7) from Shell", "Shell.limit: 7"):
+    for part in ("call Shell.start(keeper=", "limit=7) from Shell"):
         assert part in shown, shown
-    assert ("Shell.implementation: Ledger" in shown, "returns zero" in shown) == (True, False)
+    assert "returns zero" not in shown
+    changes = json.loads(Path("preview.json").read_text())["changes"]
+    views = {each["view"]: each["after"] for each in changes if each["contract"] == "Shell"}
+    assert views == {"implementation": net.at("Ledger"), "keeper": OTHER.address, "limit": 7}
+    storage = net.run("verify", "preview.json").json["storage"]
+    assert [(each["contract"], each["variable"]) for each in storage] == [
+        ("Shell", variable) for variable in ("keeper", "limit", "implementation")
+    ]
     assert net.run("call", "Shell", "limit").json["result"] == 7
     assert net.run("audit", net.manifest).status == 0
     net.rpc("anvil_setStorageAt", net.at("Shell"), "0x1", f"0x{8:064x}")

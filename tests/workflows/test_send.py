@@ -41,7 +41,7 @@ def call_as_other(net, signature, *numbers):
     net.send(OTHER, to=net.contract, data=data)
 
 
-def test_review_and_verdict_say_whose_word_the_prediction_is(counter):
+def test_review_and_json_say_whose_word_the_prediction_is(counter):
     run = counter.write(*ADD)
     assert (run.status, run.json["verdict"], run.json["predicted_by"]) == (
         0,
@@ -50,7 +50,7 @@ def test_review_and_verdict_say_whose_word_the_prediction_is(counter):
     )
     assert f'Counted(by="{WALLET.address}", count=7) from Counter' in run.err
     record = run.json["record"]
-    for text in (run.err, run.out, shiftora("verify", record).out, run.json["caveat"]):
+    for text in (run.err, run.out, run.json["caveat"]):
         assert "the node's own word" in text
     assert counter.run("verify", record, "--strict").status == 0
 

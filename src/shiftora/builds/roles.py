@@ -8,12 +8,13 @@ from eth_hash.auto import keccak
 from eth_utils.hexadecimal import encode_hex
 
 from shiftora.builds.build import Build
+from shiftora.builds.layout import layout_of
+from shiftora.builds.values import name_text
 
 DEFAULT_ADMIN_ROLE = "0x" + "00" * 32
 
 _COMMON = "ADMIN BURNER CANCELLER EXECUTOR GUARDIAN MANAGER MINTER OPERATOR PAUSER PROPOSER"
 _COMMON += " TIMELOCK_ADMIN UPGRADER"
-_CONSTANT = re.compile(r"""\b([A-Z_][A-Z0-9_]*)\b[^=\n]*=\s*keccak256\(b?["']([^"'\n]*)["']\)""")
 _QUOTED_NAME = re.compile(r"""["']([A-Za-z_][\w.]{0,63})["']""", re.ASCII)
 
 
@@ -31,15 +32,12 @@ def _common_roles() -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _roles_of(build: Build) -> dict[str, str]:
     text = "\n".join(build.sources.values())
-    getters = (each.name for each in build.interface.functions if each.name.isidentifier())
-    lines = (line for line in text.splitlines() if "keccak256" in line and len(line) < 300)
-    constants = {_hash(it[2]): it[1] for it in map(_CONSTANT.search, lines) if it}
+    getters = (each.name for each in build.interface.functions if name_text(each.name) == each.name)
+    layout = layout_of(build)
+    declared = layout.constants.items() if layout else ()
+    constants = {encode_hex(value): name for value, name in declared if any(value)}
     return _by_hash([*_QUOTED_NAME.findall(text), *getters]) | constants
 
 
 def _by_hash(names: Iterable[str]) -> dict[str, str]:
-    return {_hash(name): name for name in names}
-
-
-def _hash(text: str) -> str:
-    return encode_hex(keccak(text.encode(errors="replace")))
+    return {encode_hex(keccak(name.encode())): name for name in names}

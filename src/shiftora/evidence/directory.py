@@ -11,6 +11,7 @@ from eth_utils.hexadecimal import encode_hex
 
 from shiftora.builds.abi import Abi, AbiEntry, AbiEvent, AbiFunction
 from shiftora.builds.layout import Layout
+from shiftora.builds.proxy_layout import behind_proxy
 from shiftora.builds.roles import DEFAULT_ADMIN_ROLE, role_name
 from shiftora.builds.standards import amounts_in, standard_event, standard_function
 from shiftora.builds.values import NO_NAMES, call_text, name_text
@@ -271,8 +272,9 @@ class Directory:
         return [f"{self.name(new.address)}.{name}" for name in dict.fromkeys(found)]
 
     def variables(self, address: str) -> Variables:
-        own, *logic = self.code_of(address)
-        layout = _first(map(self.layout_at, [*logic, own]))
+        layout, latest = self.layout_at(address), self.implementations.get(address, ())[:1]
+        if logic := _first(map(self.layout_at, latest)):
+            layout = behind_proxy(logic, layout) if layout else logic
         return Variables(self.name(address), layout, self.names)
 
     def title(self, planned: PlannedStep) -> str:
@@ -333,7 +335,8 @@ def implementations_in(steps: Sequence[Effects]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for step in reversed(steps):
         pairs = [(proxy, at) for proxy, ran in step.implementations.items() for at in ran]
-        for log in (each.log for each in step.events or ()):
+        # A step from before storage was predicted keeps the views that were approved with it.
+        for log in (each.log for each in step.events or () if step.storage is not None):
             pairs += [(log.address, at) for at in (_UPGRADED.fields(log.raw) or {}).values()]
         for proxy, address in reversed(pairs):
             found[proxy] = list(dict.fromkeys([*found.get(proxy, ()), str(address)]))

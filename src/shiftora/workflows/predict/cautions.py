@@ -117,7 +117,9 @@ def addresses_in(release: Proposal, index: int) -> Iterator[tuple[str, str]]:
     if planned.to and not planned.is_creation:
         yield "the recipient", planned.to
     entries: list[tuple[AbiEntry, Any]] = []
-    if function := release.directory.during(planned).function(planned.step):
+    # A preview from before storage was predicted knew no standard's arguments.
+    readable = planned.storage is not None or release.directory.abis(str(planned.to))
+    if readable and (function := release.directory.during(planned).function(planned.step)):
         entries.append((function, function.shown(function.arguments(planned.data) or ())))
     for name in (release.directory.name(new.address) for new in planned.creates):
         if name in release.recipes:

@@ -12,7 +12,7 @@ from shiftora.builds.standards import standard_abi, standard_event
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.effects import Effects, Emitted
+from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import Listing
 from shiftora.evidence.judge.names import clashes
 from shiftora.evidence.labels import Label
@@ -91,7 +91,7 @@ class _Predictor:
         self._views: list[View] = []
         self._tokens: dict[str, Token] = {}
         self._seen: list[Effects] = []
-        """As much of each step's first run as says how to read it."""
+        """Each step's first run, which shows the code that a proxy runs."""
 
     def review(self) -> Proposal:
         snapshot, choices, (step,) = self._snapshot, self._choices, self._steps
@@ -228,10 +228,7 @@ class _Predictor:
         return [*(view.step for view in self._views), *token_views(_tokens_in(runs))]
 
     def _see(self, runs: Sequence[Run]) -> None:
-        self._seen = [
-            Effects(events=list(map(Emitted.of, run.logs)), implementations=run.implementations)
-            for run in runs
-        ]
+        self._seen = [run.effects(Effects()) for run in runs]
 
     def _name(self, runs: Sequence[Run]) -> None:
         """Name what the runs created, and choose the views to read afterwards."""
