@@ -33,6 +33,7 @@ _OF_A_WHOLE_PREVIEW = (
     "changes",
     "outflows",
     "unused_addresses",
+    "script_cautions",
     "balance",
 )
 
