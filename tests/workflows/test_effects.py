@@ -75,10 +75,18 @@ def sandwiched(net, review, before, after=None):
     return net.run("verify", hash_, "--against", review, "--out", "record.json")
 
 
+def shown_review(net, *call):
+    arguments = "send", "Purse", *call, "--sender", WALLET.address, "--out", "review.json"
+    return " ".join(shiftora(*net.arguments(*arguments)).out.split())
+
+
+def test_a_call_with_no_event_shows_whom_it_makes_a_minter(purse):
+    assert f"sets Purse.minters[{THIEF}] false -> true" in shown_review(purse, "set_minter", THIEF)
+
+
 def test_another_payee_is_refused_before_signing(purse):
-    review = purse.review("send", "Purse", "sweep")
-    (payment,) = json.loads(review.read_text())["steps"][0]["payments"]
-    assert (payment["payee"], payment["wei"]) == (WALLET.address, str(ETHER))
+    assert f"pays Purse -> {WALLET.address} 1 ETH" in shown_review(purse, "sweep")
+    review = purse.folder / "review.json"
     by_another(purse, "set_payee(address)", THIEF)
     run = purse.write("submit", review)
     assert (run.status, purse.broadcasts) == (1, [])
@@ -191,5 +199,6 @@ def test_a_replay_counts_only_if_it_gives_the_receipt(purse, without_anvil):
 def test_700_slots_are_predicted_with_their_keys_and_verified(purse, with_anvil):
     run = purse.write("send", "Purse", "fill", 700, "--out", "record.json")
     assert run.status == 0, run.err
+    assert [each["variable"] for each in run.json["storage"]] == [f"cells[{n}]" for n in range(700)]
     (step,) = json.loads((purse.folder / "record.json").read_text())["plan"]["steps"]
     assert sorted(int(each["path"][0]["key"], 16) for each in step["storage"]) == [*range(700)]

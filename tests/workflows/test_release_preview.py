@@ -40,7 +40,10 @@ def test_it_reads_like_a_plan(planned):
         "PoolCreated(pool=Pool_2, fee=30) from PoolFactory",
         "unlocks is the block's time + 86400",
         "a blueprint from contracts/Pool.vy",
-        f"Vault.owner: {NEW_OWNER}",
+        "Vault     +0.0000000000000001 EXM (Token)",
+        "deployer keeps no right that these steps show",
+        f"{NEW_OWNER} gets Vault.owner",
+        "Afterwards\n  Token.decimals: 18\n  Vault.token: Token\n",
         f"the argument owner in step 10 is {NEW_OWNER}, which has no code and no history",
     ):
         assert line in text, text

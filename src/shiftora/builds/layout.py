@@ -18,6 +18,14 @@ _DAMAGED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, 
 """What reading JSON of another shape may raise."""
 _HASH_OF_TEXT = re.compile(r"""keccak256\(\s*b?(["'])([^"'\\]*)\1\s*\)""")
 _ZERO = re.compile(r"empty\(bytes32\)|bytes32\(0\)|0x0+|0")
+_FIXED_ADDRESS = re.compile(
+    r"^(\w+) *: *(?:public\()?(?:immutable|constant)\(address"
+    r"|\baddress (?:\w+ ){0,2}(?:immutable|constant) (?:(?:public|private|internal) )?(\w+)",
+    re.MULTILINE,
+)
+_NUMBER = re.compile(r"[\[=(,] *(0x[0-9a-fA-F]{1,64}|[1-9][0-9]{0,30})\b")
+_TEXT = re.compile(r"""[\[=(] *b?["']([^"'\\\n]{1,64})["']""")
+_MOST_LITERALS = 200
 _SENDER_CHECK = re.compile(
     r"(?:msg\.sender|_msgSender\(\))\s*(?:[=!]=|(?:not )?in\b)\s*([\w.]+)"
     r"|\b([\w.]{1,80})\s*[=!]=\s*(?:msg\.sender|_msgSender\(\))"
@@ -31,6 +39,11 @@ class Layout:
     """The names of `bytes32` constants, such as roles, by value."""
     compared_with_sender: Collection[str]
     """The names that the source compares with `msg.sender`."""
+    fixed_callers: Collection[str]
+    """Those of them that are immutables or constants, and so are in no slot."""
+    words: Sequence[bytes]
+    """The numbers and addresses that the source spells out. This and `texts` may be keys."""
+    texts: Sequence[bytes]
 
     @property
     def tables(self) -> Sequence[Table]:
@@ -48,11 +61,25 @@ def layout_of(build: Build) -> Layout | None:
         else:
             file = VyperFile(build.source_path if build.sources else "", build.sources)
             members = list(vyper_members(raw.get("storage_layout", {}), file))
-        checks = (found for text in build.sources.values() for found in _SENDER_CHECK.findall(text))
-        compared = {"".join(found).rpartition(".")[2] for found in checks}
-        return Layout(Struct(2**256, members), _constants(build), compared) if members else None
+        return _with_its_sources(Struct(2**256, members), build)
     except _DAMAGED:
         return None
+
+
+def _with_its_sources(variables: Struct, build: Build) -> Layout:
+    def found(pattern: re.Pattern[str]) -> list[str]:
+        matches = (each for text in build.sources.values() for each in pattern.finditer(text))
+        return list(dict.fromkeys("".join(each.groups("")) for each in matches))
+
+    compared = {name.rpartition(".")[2] for name in found(_SENDER_CHECK)}
+    return Layout(
+        variables,
+        _constants(build),
+        compared,
+        fixed_callers=sorted(compared.intersection(found(_FIXED_ADDRESS))),
+        words=[int(number, 0).to_bytes(32) for number in found(_NUMBER)[:_MOST_LITERALS]],
+        texts=[text.encode() for text in found(_TEXT)[:_MOST_LITERALS]],
+    )
 
 
 def _constants(build: Build) -> dict[bytes, str]:

@@ -15,7 +15,7 @@ from shiftora.text import plain
 APPROXIMATE = "approximate, and will not be compared"
 WHERE_ALL_IS = "--markdown FILE or --json shows them all"
 
-_MOST_OF_A_GROUP = 12
+MOST_OF_A_GROUP = 12
 _KEPT_OF_A_GROUP = 8
 _WIDEST_COLUMN = 48
 
@@ -33,16 +33,22 @@ class Line(NamedTuple):
         return f"{self.label} {self.subject}  {self.detail}".rstrip()
 
 
-def effect_lines(effects: Effects, directory: Directory, missing: str = "predicted") -> list[Line]:
+def effect_lines(
+    effects: Effects, directory: Directory, missing: str = "predicted", exact: Collection[str] = ()
+) -> list[Line]:
     """All of them: see `folded`. An address that the directory names goes by that name.
 
-    `missing` is for effects with no storage: it was not `predicted`, or not `observed`.
+    `missing` says what effects with no storage were not: `predicted`, or `observed`. A prediction
+    also shows what it `keeps`, as the slot has to end so whatever it holds by then. `exact` names
+    the amounts that a release's views hold to their last value.
     """
     lines = [line for new in effects.creates for line in _moving_arguments(new, directory)]
     if effects.storage is None:
         lines.append(Line("storage", f"not {missing}, and nor is the ether that contracts pay"))
     new_contracts = {new.address for new in effects.creates}
-    lines += [_storage_line(each, new_contracts) for each in net_assignments(effects, directory)]
+    for change in net_assignments(effects, directory, unchanged=missing == "predicted"):
+        is_new = change.writes[0].address in new_contracts
+        lines.append(_storage_line(change, is_new, change.name in exact))
     for each in effects.payments or ():
         way = f"{directory.name(each.payer)} -> {directory.name(each.payee)}"
         note = f"; the amount is {APPROXIMATE}" * each.approximate
@@ -55,7 +61,7 @@ def folded(lines: Iterable[Line], where: str = WHERE_ALL_IS) -> list[Line]:
     kept = []
     for group, members in groupby(lines, lambda line: line.group):
         run = list(members)
-        if group and len(run) > _MOST_OF_A_GROUP:
+        if group and len(run) > MOST_OF_A_GROUP:
             count = len(run) - _KEPT_OF_A_GROUP
             run[_KEPT_OF_A_GROUP:] = [Line("…", f"and {count:,} more {group}; {where}")]
         kept += run
@@ -84,10 +90,12 @@ def _moving_arguments(new: NewContract, directory: Directory) -> Iterator[Line]:
         yield Line("argument", name, f"is {note}")
 
 
-def _storage_line(change: Assignment, new_contracts: Collection[str]) -> Line:
+def _storage_line(change: Assignment, is_new: bool, exact: bool) -> Line:
     write, label = change.writes[0], "sets"
     detail = f"{change.before_text} -> {change.after_text}"
-    if any(each.approximate for each in change.writes):
+    if not change.changes:
+        label, detail = "keeps", change.after_text
+    elif any(each.approximate for each in change.writes):
         detail += f"; the value is {APPROXIMATE}"
     elif write.follows and not change.offset:
         number = write.after if change.type is None else change.after
@@ -95,11 +103,12 @@ def _storage_line(change: Assignment, new_contracts: Collection[str]) -> Line:
             detail = f"{change.before_text} -> {following(write.follows, number - write.at)}"
         else:
             detail += f"; the value moves with {following(write.follows, 0)}"
-    elif write.by_amount and write.address not in new_contracts:  # nothing precedes a creation
+    elif write.by_amount and not is_new:  # nothing precedes a creation
         if (amount := _amount(change)) is None:
             detail += ", or moves it by as much"
         else:
-            label, detail = "adds", f"{amount:+} ({detail}, if nothing comes first)"
+            condition = "and it has to end there" if exact else "if nothing comes first"
+            label, detail = "adds", f"{amount:+} ({detail}, {condition})"
     if write.key_moves:
         detail += f"; the {'key' if write.path else 'slot'} depends on the block"
     return Line(label, change.name, detail, f"writes to {_whole_variable(change)}")

@@ -83,10 +83,10 @@ class _Opened(NamedTuple):
 def _kinds_of(words: Iterable[bytes], texts: Iterable[bytes]) -> Iterator[tuple[KeyKind, bytes]]:
     """Each key, once for each kind of table that it may open."""
     yield "none", b""
-    for text in (b"", *texts):
+    for text in dict.fromkeys([b"", *texts]):
         yield "text", text
         yield "hashed text", text
-    for word in (each for each in words if len(each) == 32):
+    for word in dict.fromkeys(each for each in words if len(each) == 32):
         if not any(word[:12]):
             yield "address", word
         yield "word", word

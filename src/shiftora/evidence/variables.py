@@ -28,6 +28,7 @@ from shiftora.text import plural
 
 _GAP = "…"
 """Stands for a part of a string that was not written, and so was not seen."""
+_SMALL_NUMBERS = [number.to_bytes(WORD) for number in range(16)]
 _LARGEST_AMOUNT = 2**128
 """A word of unknown type above this is likely an address, a hash or several packed values."""
 
@@ -58,6 +59,13 @@ class Assignment(NamedTuple):
     partial: bool = False
     """Whether it is a string, of which a part was not seen."""
 
+    @property
+    def changes(self) -> bool:
+        """Or may change, in another block. Only the low end of a packed slot follows the block."""
+        return self.before != self.after or any(
+            each.approximate or (each.follows and not self.offset) for each in self.writes
+        )
+
 
 class _Place(NamedTuple):
     """A value in a slot. The leaf's name is for people, and `variable` is for programs."""
@@ -80,8 +88,10 @@ class Variables:
         self, writes: Sequence[StorageWrite], keys: Sequence[bytes], texts: Sequence[bytes] = ()
     ) -> list[StorageWrite]:
         """Each with the keys that lead to its slot, where they are among these words and texts."""
-        tables = self.layout.tables if self.layout else None
-        words = list(dict.fromkeys([*self.layout.constants, *keys])) if self.layout else keys
+        layout, tables, words = self.layout, None, [*keys, *_SMALL_NUMBERS]
+        if layout:
+            tables, texts = layout.tables, [*texts, *layout.texts]
+            words = [*layout.constants, *words, *layout.words]
         paths = find_paths([write.slot for write in writes], tables, words, texts)
         return [write.model_copy(update={"path": paths.get(write.slot, [])}) for write in writes]
 
@@ -121,8 +131,10 @@ class Variables:
             case types:
                 return not types
 
-    def assignments(self, writes: Iterable[StorageWrite]) -> list[Assignment]:
-        """One for each variable that changes, or may. Those that have a name come first."""
+    def assignments(
+        self, writes: Iterable[StorageWrite], unchanged: bool = False
+    ) -> list[Assignment]:
+        """One for each variable that changes, or may; or with `unchanged`, for all in the slots."""
         found: dict[object, tuple[_Place | None, dict[int, StorageWrite]]] = {}
         for write in writes:
             places = self._places(write)
@@ -132,15 +144,11 @@ class Variables:
                 leaf = place.leaf
                 whole = self._parts_of_string(write)[0][0].start if leaf.word else write.slot
                 found.setdefault((whole, leaf.offset), (place, {}))[1][leaf.word] = write
-        changes = [
-            self._assignment(place, words)
-            for place, words in found.values()
-            if any(_changes(write, place) for write in words.values())
-        ]
-        return sorted(changes, key=self._order)
+        every = (self._assignment(place, words) for place, words in found.values())
+        return sorted((each for each in every if unchanged or each.changes), key=self._order)
 
     def _order(self, assignment: Assignment) -> tuple[bool, list[int], list[bytes], int]:
-        """As the source declares them, and within a map by key."""
+        """As the source declares them, and within a map by key. Unnamed slots come last."""
         path = assignment.writes[0].path
         slots = [each.slot for each in path[:1]] or [assignment.slot]
         return assignment.variable is None, slots, [each.key for each in path], assignment.slot
@@ -246,7 +254,7 @@ class Variables:
             return None
         text = value if isinstance(value, str) else value_text(value)
         if type_.abi_type == "address":
-            text = self.names.get(value, value) if any(word) else "nobody"
+            text = self.address_text(value)
         if type_.meaning == "flag" and 0 < value < 2 ** len(type_.flags):
             text = " | ".join(name for bit, name in enumerate(type_.flags) if value >> bit & 1)
         # Zero is the admin's role only where roles are kept. Elsewhere it is just empty.
@@ -257,6 +265,9 @@ class Variables:
         ):
             text = self.layout.constants.get(word, text)
         return Value(value, text)
+
+    def address_text(self, address: str) -> str:
+        return self.names.get(address, address) if int(address, 16) else "nobody"
 
     def _key_text(self, lookup: Lookup) -> str:
         if len(lookup.key) == WORD and not lookup.hashed:
@@ -290,12 +301,6 @@ def _as_length(place: _Place) -> _Place:
 def _mask(leaf: Leaf) -> int:
     size = leaf.type.size if isinstance(leaf.type, Scalar) else WORD
     return (1 << 8 * size) - 1 << 8 * leaf.offset
-
-
-def _changes(write: StorageWrite, place: _Place | None) -> bool:
-    changed = (write.before ^ write.after) & (_mask(place.leaf) if place else -1)
-    moves = write.approximate or (write.follows and not (place and place.leaf.offset))
-    return bool(changed or moves)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,9 @@
 import json
 import re
 import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from shiftora.builds.build import Build
@@ -10,8 +13,20 @@ from shiftora.builds.values import call_text, is_decimal, value_text
 from shiftora.evidence.cost import FeeCap, RollupFees, ether, gwei
 from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.directory import NODES_WORD, Directory
+from shiftora.evidence.effect_lines import (
+    APPROXIMATE,
+    WHERE_ALL_IS,
+    Line,
+    aligned,
+    effect_lines,
+    folded,
+    following,
+)
 from shiftora.evidence.effects import Emitted
+from shiftora.evidence.overview import money_lines, rights_lines
 from shiftora.evidence.plan import Change, Plan, PlannedStep
+from shiftora.evidence.rights import getter_of, views_of_rights
+from shiftora.evidence.summary import net_assignments
 from shiftora.text import plural
 from shiftora.workflows.predict.proposal import Proposal
 
@@ -27,14 +42,25 @@ Rows = list[tuple[str, str]]
 class Section(NamedTuple):
     title: str
     rows: Rows
+    hidden: Sequence[tuple[str, str]] = ()
+    """The rows that were folded away. The others give their count."""
 
 
 def names_in(proposal: Proposal) -> dict[str, str]:
     """The addresses that go by their names alone, as a preview lists its contracts."""
     if proposal.plan.kind == "review":
         return {}
-    roles = {proposal.plan.sender: "deployer", FACTORY: "the CREATE2 factory"}
+    roles = {proposal.plan.sender: _sender_name(proposal.plan), FACTORY: "the CREATE2 factory"}
     return roles | proposal.contracts.names
+
+
+def _sender_name(plan: Plan) -> str:
+    return "the Safe" if plan.sender_is_contract else "deployer"
+
+
+def sender_note(proposal: Proposal) -> str:
+    name = names_in(proposal).get(proposal.plan.sender)
+    return f', called "{name}" below' if name else ", the Safe" * proposal.plan.sender_is_contract
 
 
 def setting_of(proposal: Proposal, host: str) -> Rows:
@@ -42,10 +68,15 @@ def setting_of(proposal: Proposal, host: str) -> Rows:
     read = "" if plan.block is None else f", read at block {plan.block}"
     rows = [
         ("network", f"chain {plan.chain_id} at {host}{read}"),
-        ("sender", f"{plan.sender}, nonce {plan.nonce}"),
+        ("sender", f"{plan.sender}, nonce {plan.nonce}{sender_note(proposal)}"),
     ]
     if plan.unmined:
         rows.append(("unmined", f"{plan.unmined} from this wallet; they may change the outcome"))
+    return rows
+
+
+def making_of(proposal: Proposal) -> Rows:
+    plan, rows = proposal.plan, []
     if plan.compiler:
         rows.append(("compiler", _compiler(plan)))
     if plan.salt:
@@ -57,18 +88,51 @@ def setting_of(proposal: Proposal, host: str) -> Rows:
     return rows
 
 
-def steps_of(proposal: Proposal) -> list[Section]:
-    names, directory = names_in(proposal), proposal.directory
-    return [
-        Section(
-            _named(directory.title(planned), names),
-            [(label, _named(text, names)) for label, text in _step_rows(proposal, planned)],
-        )
-        for planned in proposal.plan.steps
-    ]
+def overview_of(proposal: Proposal, where: str = WHERE_ALL_IS) -> list[Section]:
+    """A name that is only a file's word comes with its address here."""
+    plan, directory = proposal.plan, proposal.directory
+    on_trust = {address: f"{name} ({address})" for address, name in directory.names.items()}
+    directory = replace(directory, names=on_trust | names_in(proposal))
+    sections = []
+    for title, lines in (
+        ("Money, without fees", money_lines(plan, directory)),
+        ("Rights afterwards", rights_lines(plan, directory)),
+    ):
+        sections.append(Section(title, *_shown_and_hidden(lines, where)))
+    return sections
 
 
-def _step_rows(proposal: Proposal, planned: PlannedStep) -> Rows:
+def steps_of(proposal: Proposal, where: str = WHERE_ALL_IS) -> list[Section]:
+    """`where` tells the reader where to see what is folded."""
+    names, directory, short = names_in(proposal), proposal.directory, _by_name_alone(proposal)
+    exact: dict[int, set[str]] = defaultdict(set)
+    for index, name in _variables_of_views(proposal).values():
+        exact[index].add(name)
+
+    def named(rows: Rows) -> Rows:
+        return [(label, _named(text, names)) for label, text in rows]
+
+    sections = []
+    for index, planned in enumerate(proposal.plan.steps):
+        lines = [] if planned.move else effect_lines(planned, short, exact=exact[index])
+        shown, hidden = _shown_and_hidden(lines, where)
+        rows = [*named(_call_rows(proposal, planned)), *shown]
+        rows += named(_closing_rows(directory, planned))
+        sections.append(Section(_named(directory.title(planned), names), rows, hidden))
+    return sections
+
+
+def _by_name_alone(proposal: Proposal) -> Directory:
+    return replace(proposal.directory, names={**proposal.directory.names, **names_in(proposal)})
+
+
+def _shown_and_hidden(lines: Sequence[Line], where: str) -> tuple[Rows, Rows]:
+    shown = folded(lines, where)
+    kept = set(map(id, shown))
+    return aligned(shown), aligned([line for line in lines if id(line) not in kept])
+
+
+def _call_rows(proposal: Proposal, planned: PlannedStep) -> Rows:
     directory, rows = proposal.directory, []
     if planned.runtime_hash:
         name = directory.name(str(planned.to))
@@ -87,6 +151,11 @@ def _step_rows(proposal: Proposal, planned: PlannedStep) -> Rows:
     elif not planned.move:
         events = [f"{directory.event(it.log)}{_moving(it, directory)}" for it in planned.events]
         rows += [("event", each) for each in events or ["none"] * bool(planned.runtime_hash)]
+    return rows
+
+
+def _closing_rows(directory: Directory, planned: PlannedStep) -> Rows:
+    rows = []
     if (result := directory.result(planned)) is not None:
         moves = "; it depends on the block" if planned.returned_moving else ""
         rows.append(("returns", value_text(result, directory.names) + moves))
@@ -101,11 +170,8 @@ def _moving(emitted: Emitted, directory: Directory) -> str:
     """What a plan says of the fields that move with the block."""
     notes: dict[str, None] = {}
     for each in emitted.moving:
-        note = "approximate, and will not be compared"
-        if each.follows:
-            constant = int.from_bytes(emitted.words[each.word]) - each.at
-            name = "time" if each.follows == "timestamp" else "number"
-            note = f"the block's {name}" + f" {'-+'[constant > 0]} {abs(constant)}" * bool(constant)
+        constant = int.from_bytes(emitted.words[each.word]) - each.at
+        note = following(each.follows, constant) if each.follows else APPROXIMATE
         field = directory.field_names(emitted)[each.word] or f".word {each.word}"
         notes[f"; {field.partition('.')[2]} is {note}"] = None
     return "".join(notes)
@@ -136,13 +202,34 @@ def contracts_of(proposal: Proposal) -> list[Section]:
 
 
 def changes_of(proposal: Proposal) -> list[str]:
-    names = names_in(proposal)
+    """Those that neither the rights nor a step's storage show already."""
+    names, rights = names_in(proposal), views_of_rights(proposal.plan, proposal.directory)
+    shown = {*_variables_of_views(proposal), *((each.contract, each.view) for each in rights)}
     outputs = {(it.contract, it.name): it.function.entry["outputs"] for it in proposal.views}
     decimals = {view for view, returned in outputs.items() if all(map(is_decimal, returned))}
     return [
         _change(change, names, (change.contract, change.view) in decimals)
         for change in proposal.plan.changes or ()
+        if (change.contract, change.view) not in shown
     ]
+
+
+def _variables_of_views(proposal: Proposal) -> dict[tuple[str, str], tuple[int, str]]:
+    """For each exact view that repeats a variable: the last step to write that, and its name."""
+    plan, directory = proposal.plan, _by_name_alone(proposal)
+    exact = {(it.contract, it.view): it.after for it in plan.changes or () if not it.approximate}
+    last = {
+        write.place: index
+        for index, planned in enumerate(plan.steps)
+        for write in planned.storage or ()
+    }
+    found = {}
+    for each in net_assignments(plan.effects, directory) if exact else ():
+        view = directory.name(each.writes[0].address), getter_of(each)
+        steady = not any(write.approximate or write.follows for write in each.writes)
+        if steady and view in exact and exact[view] == each.after:
+            found[view] = last[each.writes[0].place], each.name
+    return found
 
 
 def totals_of(proposal: Proposal) -> Rows:

@@ -6,7 +6,10 @@ from itertools import groupby
 
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import WORD, BlockTime, StorageWrite, follower_of, keys_at_hand
+from shiftora.evidence.facts import account_topic
+from shiftora.evidence.rights import rights_in
 from shiftora.evidence.slots import FIRST_HASHED, texts_in
+from shiftora.evidence.variables import Variables
 from shiftora.workflows.predict.simulators.scenario import Run
 
 Change = tuple[int, int]
@@ -32,9 +35,36 @@ def predicted_writes(run: Run, later: Sequence[Run], directory: Directory) -> li
         plain = [StorageWrite.of(slot, *run.storage[slot]) for slot in own]
         found = variables.with_paths(plain, words, texts)
         found += variables.rest_of_strings(found, run.storage)
+        found += _rights_used(run, found, variables)
         writes += sorted(found, key=lambda write: write.slot)
     others = [_ElsewhereInTime(run, each) for each in later]
     return [_with_its_movement(write, run.when, others, directory) for write in writes]
+
+
+def _rights_used(
+    run: Run, writes: Sequence[StorageWrite], variables: Variables
+) -> list[StorageWrite]:
+    """If a call changes a right, the rights of its caller that it only read.
+
+    Whoever approves a handover needs to see what the caller keeps, so that is predicted too.
+    """
+
+    def holders(some: Sequence[StorageWrite]) -> set[str]:
+        changes = variables.assignments(some, unchanged=True)
+        return {right.holder for each in changes for right in rights_in(each, variables)}
+
+    if not holders(writes):
+        return []
+    address, written = writes[0].address, {write.place for write in writes}
+    callers = sorted({frame.caller for frame in run.frames if frame.to == address})
+    read = [
+        StorageWrite.of(slot, before, after)
+        for slot, (before, after) in run.storage.items()
+        if slot.address == address and after and slot not in written
+    ]
+    keys = [*map(account_topic, callers), *(each.key for write in writes for each in write.path)]
+    found = variables.with_paths(read, keys)
+    return [write for write in found if holders([write]).intersection(callers)]
 
 
 def _texts_of(run: Run) -> list[bytes]:

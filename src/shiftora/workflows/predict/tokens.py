@@ -1,6 +1,8 @@
-"""The symbol and the decimals of each token that some steps move."""
+"""The symbol and the decimals of each token that some steps move or approve."""
 
 from collections.abc import Iterable, Sequence
+
+from eth_hash.auto import keccak
 
 from shiftora.builds.abi import AbiFunction
 from shiftora.evidence.facts import Log
@@ -10,10 +12,17 @@ from shiftora.evidence.summary import token_transfer
 _SYMBOL = AbiFunction({"name": "symbol", "inputs": [], "outputs": [{"type": "string"}]})
 _DECIMALS = AbiFunction({"name": "decimals", "inputs": [], "outputs": [{"type": "uint8"}]})
 _LONGEST_SYMBOL = 32
+_APPROVAL = keccak(b"Approval(address,address,uint256)")
 
 
 def tokens_in(logs: Iterable[Log]) -> list[str]:
-    return list(dict.fromkeys(log.address for log in logs if token_transfer(log)))
+    found = (log for log in logs if token_transfer(log) or _is_an_approval(log))
+    return list(dict.fromkeys(log.address for log in found))
+
+
+def _is_an_approval(log: Log) -> bool:
+    """An NFT's has a fourth topic."""
+    return len(log.topics) == 3 and log.topics[0] == _APPROVAL
 
 
 def token_views(addresses: Iterable[str]) -> list[Step]:

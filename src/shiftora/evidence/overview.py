@@ -1,0 +1,106 @@
+"""What an approver reads first: where a plan's money goes, and who can do what afterwards."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from shiftora.evidence.cost import ether
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.effect_lines import APPROXIMATE, MOST_OF_A_GROUP, Line
+from shiftora.evidence.plan import Plan
+from shiftora.evidence.rights import Right, rights_after
+from shiftora.evidence.safe import NOBODY
+from shiftora.evidence.summary import (
+    ETHER,
+    net_assignments,
+    net_balances,
+    token_amount,
+    token_transfer,
+)
+from shiftora.text import plural
+
+
+def money_lines(plan: Plan, directory: Directory) -> list[Line]:
+    """Each account's net change, asset by asset: the sender's, and then the largest first."""
+    effects = plan.effects
+    loose = {
+        (account, ETHER)
+        for each in effects.payments or ()
+        for account in (each.payer, each.payee)
+        if each.approximate
+    }
+    for emitted in (each for each in effects.events or () if each.moving):
+        if transfer := token_transfer(emitted.log):
+            loose |= {(transfer[role], emitted.address) for role in ("payer", "payee")}
+    changes = {key: 0 for key in sorted(loose) if key[0] != NOBODY} | net_balances(effects)
+
+    def order(key: tuple[str, str]) -> tuple[bool, str, bool, int]:
+        return key[1] != ETHER, key[1], key[0] != plan.sender, -abs(changes[key])
+
+    lines = []
+    for account, asset in sorted(changes, key=order):
+        size, sign = abs(changes[account, asset]), "-+"[changes[account, asset] >= 0]
+        amount = ether(size) if asset == ETHER else token_amount(size, asset, plan, directory)
+        note = f"; it is {APPROXIMATE}" * ((account, asset) in loose)
+        group = f"accounts whose {'ether' if asset == ETHER else directory.name(asset)} changes"
+        lines.append(Line(directory.name(account), sign + amount + note, group=group))
+    if blind := _not_predicted(plan):
+        return [Line("", f"not known in full: ether was not predicted for {blind}"), *lines]
+    return lines or [Line("", "no account's ether or tokens change")]
+
+
+def rights_lines(plan: Plan, directory: Directory) -> list[Line]:
+    """The sender's, what cannot be known, and then the others'. A crowd with one right is last."""
+    rights = rights_after(plan, directory)
+    counts = Counter(map(_group, rights))
+
+    def order(right: Right) -> tuple[str, str, bool, str]:
+        crowd = _group(right) if counts[_group(right)] > MOST_OF_A_GROUP else ""
+        return crowd, right.holder, right.fate == "loses", right.what
+
+    def line(right: Right) -> Line:
+        holder = "nobody" if right.holder == NOBODY else directory.name(right.holder)
+        from_birth = right.holder == plan.sender and right.contract in plan.contracts
+        note = "; this depends on the block, and will not be compared" * right.approximate
+        text = f"{holder} {'keeps' if from_birth else right.fate} {right.what}{note}"
+        return Line("", text, group=_group(right))
+
+    own = sorted((right for right in rights if right.holder == plan.sender), key=order)
+    others = sorted((right for right in rights if right.holder != plan.sender), key=order)
+    notes = list(_limits(plan, directory, rights))
+    if all(right.fate == "loses" for right in own):
+        notes.insert(0, f"{directory.name(plan.sender)} keeps no right that these steps show")
+    return [*map(line, own), *(Line("", note) for note in notes), *map(line, others)]
+
+
+def _limits(plan: Plan, directory: Directory, rights: Iterable[Right]) -> Iterator[str]:
+    if blind := _not_predicted(plan):
+        yield f"not known in full: storage was not predicted for {blind}"
+    changes = net_assignments(plan.effects, directory)
+    if unnamed := [each.writes[0].address for each in changes if each.variable is None]:
+        where = _some(map(directory.name, dict.fromkeys(unnamed)))
+        yield f"not known: what {plural(len(unnamed), 'unnamed slot')} of {where} may permit"
+    views = {(each.contract, each.view) for each in plan.changes or ()}
+    if fixed := [
+        f"{name}.{caller}"
+        for name, creation in plan.contracts.items()
+        if (layout := directory.variables(creation.address).layout)
+        for caller in layout.fixed_callers
+        if (name, caller) not in views
+    ]:
+        yield f"not known: who is {_some(fixed)}, which no slot holds and no view gives"
+    if old := sorted({right.contract for right in rights} - plan.contracts.keys()):
+        yield f"not listed: the rights in {_some(old)} that these steps do not touch"
+
+
+def _group(right: Right) -> str:
+    return f"who {right.fate.removesuffix('s')} {right.what.partition(':')[0]}"
+
+
+def _not_predicted(plan: Plan) -> str:
+    numbers = [str(n) for n, step in enumerate(plan.steps, 1) if step.storage is None]
+    return f"step{'s' * (len(numbers) > 1)} {_some(numbers)}" if numbers else ""
+
+
+def _some(texts: Iterable[str]) -> str:
+    first, rest = (every := list(texts))[:3], every[3:]
+    return ", ".join(first) + f" and {len(rest):,} more" * bool(rest)

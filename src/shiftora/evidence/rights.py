@@ -1,0 +1,166 @@
+"""Who can do what after a plan: owners, admins, roles, lists of accounts and allowances.
+
+No layout says which variable is a right. One counts as such by its shape, by its name, or because
+the source compares it with `msg.sender`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from shiftora.builds.storage_types import Scalar
+from shiftora.builds.values import ShownAddress
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.plan import Change, Plan
+from shiftora.evidence.safe import NOBODY
+from shiftora.evidence.slots import ERC_1967
+from shiftora.evidence.summary import net_assignments, token_amount
+from shiftora.evidence.variables import Assignment, Variables
+
+_NAMED_LIKE_A_RIGHT = re.compile(
+    "owner|admin|govern|guardian|auth|manager|operator|controller|minter|pauser|keeper|signer"
+    "|role|payee|treasury|beneficiary|recipient|receiver",
+    re.IGNORECASE,
+)
+_ROLE = re.compile(r"(?:\w+\.)*(?:hasRole\[(\w+)\]|_roles\[(\w+)\]\.(?:hasRole|members))\[\w+\]")
+_UNLIMITED = 2**255
+
+Fate = Literal["gets", "keeps", "loses"]
+
+
+class Right(NamedTuple):
+    holder: str
+    """An address, or the name of a role that administers another."""
+    fate: Fate
+    what: str
+    """Such as `Vault.owner`, or `MINTER_ROLE in Token`."""
+    contract: str = ""
+    approximate: bool = False
+
+
+def rights_after(plan: Plan, directory: Directory) -> list[Right]:
+    """Those that its steps change or use. Where storage has no names, views and logs stand in."""
+    rights, stored = list[Right](), []
+    unnamed = {at for step in plan.steps if step.storage is None for at in step.addresses}
+
+    def add(found: Iterable[Right], contract: str, approximate: bool) -> None:
+        rights.extend(it._replace(contract=contract, approximate=approximate) for it in found)
+
+    for each in net_assignments(plan.effects, directory, unchanged=True):
+        address = each.writes[0].address
+        variables, varies = directory.variables(address), any(it.varies for it in each.writes)
+        if found := [*rights_in(each, variables, plan.sender)]:
+            stored.append((variables.contract, getter_of(each), each.after))
+        add([*found, *_allowance(each, plan, directory)], variables.contract, varies)
+        unnamed |= {address} if each.variable is None else set()
+    for view in views_of_rights(plan, directory):
+        if (view.contract, view.view, view.after) not in stored:
+            what = f"{view.contract}.{view.view}"
+            add(_passing(view.before, view.after, what), view.contract, view.approximate)
+    named, known = {contract for contract, *_ in stored}, {(it.holder, it.what) for it in rights}
+    for address in sorted(at for at in unnamed if directory.name(at) not in named):
+        logged = _logged_rights(plan, directory, address)
+        add(
+            (it for it in logged if (it.holder, it.what) not in known),
+            directory.name(address),
+            False,
+        )
+    return rights
+
+
+def views_of_rights(plan: Plan, directory: Directory) -> list[Change]:
+    addresses = {name: each.address for name, each in plan.existing.items()}
+    addresses |= {name: each.address for name, each in plan.contracts.items()}
+    return [
+        view
+        for view in plan.changes or ()
+        if re.fullmatch("0x[0-9a-fA-F]{40}", str(view.after))
+        and (view.after != NOBODY or view.before not in (None, NOBODY))
+        and view.contract in addresses
+        and (
+            view.after == plan.sender
+            or _is_named_like_a_right(view.view, directory.variables(addresses[view.contract]))
+        )
+    ]
+
+
+def _is_named_like_a_right(name: str, variables: Variables) -> bool:
+    compared = variables.layout.compared_with_sender if variables.layout else ()
+    return name in compared or bool(_NAMED_LIKE_A_RIGHT.search(name))
+
+
+def getter_of(change: Assignment) -> str:
+    """The name that a view of it would have. No view with no arguments answers for an entry."""
+    return (change.variable or "").rpartition(".")[2].strip("_") * ("[" not in str(change.variable))
+
+
+def rights_in(change: Assignment, variables: Variables, sender: str = "") -> Iterator[Right]:
+    """Any plain variable that comes to hold the sender counts too."""
+    type_, before, after = change.type, change.before, change.after
+    if not (isinstance(type_, Scalar) and change.variable) or type_.meaning == "length":
+        return
+    name = re.sub(r"\[.*\]", "", change.variable).rpartition(".")[2]
+    named = change.slot in ERC_1967 or _is_named_like_a_right(name, variables)
+    if type_.abi_type == "address" and (named or (after == sender and not change.keys)):
+        yield from _passing(before, after, change.name)
+    elif type_.abi_type == "bytes32" and re.search("role_?admin|admin_?role", name, re.IGNORECASE):
+        yield Right(change.after_text, "keeps" if before == after else "gets", change.name)
+    elif change.keys and isinstance(holder := change.keys[-1], ShownAddress):
+        key = variables.address_text(holder)
+        head, _, member = change.name.rpartition(f"[{key}]")
+        listed = head + f"[…]{member}" * bool(member)
+        if type_.meaning == "flag" and type(before) is type(after) is int:
+            for bit, flag in enumerate(type_.flags):
+                yield from _held(holder, before >> bit & 1, after >> bit & 1, f"{flag} in {listed}")
+        elif type_.abi_type == "bool":
+            role = _ROLE.fullmatch(change.variable)
+            what = f"{role[1] or role[2]} in {variables.contract}" if role else None
+            yield from _held(holder, before, after, what or f"a place in {listed}")
+        elif re.fullmatch("_?(wards|\\w*roles)", name, re.IGNORECASE):
+            yield from _held(holder, before, before == after and after, f"{before} in {listed}")
+            yield from _held(holder, False, before != after and after, f"{after} in {listed}")
+
+
+def _held(holder: str, before: object, after: object, what: str) -> Iterator[Right]:
+    if before or after:
+        yield Right(holder, "keeps" if before and after else "gets" if after else "loses", what)
+
+
+def _passing(before: str | None, after: str, what: str) -> Iterator[Right]:
+    """Of a right that one account holds."""
+    if before not in (None, NOBODY, after):
+        yield Right(str(before), "loses", what)
+    if after != NOBODY or before not in (None, NOBODY):
+        yield Right(after, "keeps" if before == after else "gets", what)
+
+
+def _allowance(change: Assignment, plan: Plan, directory: Directory) -> Iterator[Right]:
+    """One that is left higher than it was."""
+    match change.keys, change.before, change.after:
+        case [ShownAddress(payer), ShownAddress(spender)], int(before), int(after) if (
+            after > before and "allow" in str(change.variable).partition("[")[0].lower()
+        ) and type(after) is int:
+            token = change.writes[0].address
+            amount = token_amount(None if after >= _UNLIMITED else after, token, plan, directory)
+            yield Right(spender, "gets", f"an allowance from {directory.name(payer)}: {amount}")
+
+
+def _logged_rights(plan: Plan, directory: Directory, address: str) -> Iterator[Right]:
+    """By the events of OpenZeppelin's and snekmate's owners and roles."""
+    held: dict[tuple[str, str], tuple[bool, bool]] = {}
+    contract, layout = directory.name(address), directory.variables(address).layout
+    roles = {bytes(32): "DEFAULT_ADMIN_ROLE", **(layout.constants if layout else {})}
+    for log in (each.log for each in plan.effects.events or () if each.address == address):
+        event, moves = directory.event(log), list[tuple[str, str, bool]]()
+        match event.name, [*event.fields.values()]:
+            case "OwnershipTransferred", [ShownAddress() as old, ShownAddress() as new]:
+                moves = [(old, f"{contract}.owner", False), (new, f"{contract}.owner", True)]
+            case "RoleGranted" | "RoleRevoked", [role, ShownAddress() as account, _] if log.topics[
+                1:
+            ]:
+                what = f"{roles.get(log.topics[1], role)} in {contract}"
+                moves = [(account, what, event.name == "RoleGranted")]
+        for holder, what, holds in moves:
+            held[holder, what] = held.get((holder, what), (not holds,))[0], holds
+    for (holder, what), (before, after) in held.items():
+        yield from _held(holder, before, after, what) if holder != NOBODY else ()
