@@ -172,15 +172,18 @@ class Recorder:
 
         The preview says what it lacks.
         """
-        answer, change = self._forward(method, params), 0
-        if "error" in answer and (lacking := self._cost(params[0]) - self._balance()) > 0:
-            self._add_to_balance(lacking)
-            answer, change = self._forward(method, params), -lacking
-        if _SENDING.fullmatch(method) and "result" in answer and not self._pays_fees:
-            receipt = answer["result"]
-            change += quantity(receipt["gasUsed"]) * quantity(receipt["effectiveGasPrice"])
-        if change:
-            self._add_to_balance(change)
+        sends = bool(_SENDING.fullmatch(method))
+        answer, balance, lent = self._forward(method, params), 0, 0
+        if "error" in answer:
+            balance = self._balance()
+            if lent := max(self._cost(params[0]) - balance, 0):
+                self._set_balance(balance + lent)
+                answer = self._forward(method, params)
+        receipt, refund = answer.get("result") if sends else None, 0
+        if receipt and not self._pays_fees:
+            refund = quantity(receipt["gasUsed"]) * quantity(receipt["effectiveGasPrice"])
+        if lent or refund:
+            self._set_balance(max(self._balance() + refund - lent, 0) if receipt else balance)
         return answer
 
     def _cost(self, request: Json) -> int:
@@ -193,8 +196,8 @@ class Recorder:
     def _balance(self) -> int:
         return quantity(self._fork.ask("eth_getBalance", self._sender, "latest"))
 
-    def _add_to_balance(self, wei: int) -> None:
-        self._fork.ask("anvil_setBalance", self._sender, hex(max(self._balance() + wei, 0)))
+    def _set_balance(self, wei: int) -> None:
+        self._fork.ask("anvil_setBalance", self._sender, hex(wei))
 
     def _forward(self, method: str, params: list[Any]) -> Json:
         return self._fork.answers([(method, params)])[0]
