@@ -108,5 +108,6 @@ def _carried(value: bytes, source: int, user: int) -> Refused:
     return Refused(
         f"step {user} uses a value of step {source} that will differ on the chain: {shown} is "
         f"what step {source} gave on the script's fork, and in another block it gives another; "
-        f"split the release after step {source}, and read the value once that is mined"
+        f"split the release after step {source} and read the value once that is mined, or give "
+        f"step {user} a fixed value"
     )
