@@ -78,7 +78,9 @@ def test_plan_follows_from_its_builds_and_keeps_its_digest(name):
 @pytest.mark.parametrize("name", named("record"))
 def test_record_verifies_with_the_verdict_that_it_stored(name):
     outcome = verify_record(fixture(name), None, ONE_LOOK)
-    assert (outcome.exit_status, outcome.finding.verdict) == (0, stored(name)["verdict"])
+    verdict = stored(name)["verdict"]
+    assert outcome.finding.verdict == verdict
+    assert outcome.exit_status == {"matched": 0, "not checked": 3}[verdict]
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "digest" in stored(name)])

@@ -267,7 +267,10 @@ class Plan(Document):
     @pydantic.computed_field  # type: ignore[prop-decorator]
     @property
     def shortfall(self) -> str | None:
-        return None if self.balance is None else str(max(self.worst_wei - self.balance, 0))
+        """A contract needs only the ether that it sends, as its executor pays for the gas."""
+        sent = sum(each.value for each in self.approved)
+        needed = sent if self.sender_is_contract else self.worst_wei
+        return None if self.balance is None else str(max(needed - self.balance, 0))
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -71,7 +71,9 @@ def _with_observation(node: Node, plan: Plan, facts: Facts) -> Facts:
 def _known(plan: Plan, contracts: Contracts, directory: Directory) -> dict[str, KnownContract]:
     known = {}
     for planned in plan.steps:
-        if planned.to and (planned.move or directory.name(planned.to) != planned.to):
+        # A name from an address book says nothing of the code at the address.
+        ours = directory.name(str(planned.to)) != planned.to and planned.to not in directory.booked
+        if planned.to and (planned.move or ours):
             name = directory.name(planned.to)
             known[planned.to] = contracts.at(planned.to, planned.runtime_hash, name)
         for new in planned.creates:
