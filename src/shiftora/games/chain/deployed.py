@@ -1,5 +1,6 @@
 """Which contracts are games, and reading a wallet's state from one."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -29,9 +30,10 @@ def game_at(contracts: Contracts, address: str, runtime_hash: str | None) -> Gam
     return game
 
 
-def games_of(contracts: Contracts) -> GamesByAddress:
-    """The manifest's games, each by the rules of its own build."""
-    entries = contracts.manifest.contracts.values() if contracts.manifest else ()
+def games_of(contracts: Contracts, among: Container[str | None] | None = None) -> GamesByAddress:
+    """The manifest's games, each by the rules of its own build. Only those asked for are loaded."""
+    listed = contracts.manifest.contracts.values() if contracts.manifest else ()
+    entries = (at for at in listed if among is None or at.address in among)
     found = {at.address: game_at(contracts, at.address, at.runtime_hash) for at in entries}
     return {address: game for address, game in found.items() if game}
 

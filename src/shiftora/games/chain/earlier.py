@@ -46,7 +46,7 @@ class ChainBefore:
         except (Refused, NotKnownYet):
             pass
         manifest = self.contracts.manifest
-        if manifest is None or games_of(self.contracts).get(address) is not game:
+        if manifest is None or games_of(self.contracts, [address]).get(address) is not game:
             raise self.pruned()
         self.from_logs = True
         try:

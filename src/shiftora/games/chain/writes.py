@@ -21,7 +21,7 @@ from shiftora.workflows.rulebook import Case
 
 
 def games_in(case: Case) -> GamesByAddress:
-    """The manifest's, the plan's own, and those that a node shows to be games.
+    """The plan's own, and those it touches that the manifest or a node shows to be games.
 
     A plan that predicts every log has no use for any. A review approves no write to any other
     game, so with one, a game anywhere counts.
@@ -32,13 +32,14 @@ def games_in(case: Case) -> GamesByAddress:
     if not plan.steps and (case.rechecked or not case.complete):  # such as a cancel
         return {}
     hashes = {str(step.to): step.runtime_hash for step in plan.steps}
+    listed = games_of(contracts, {*hashes, transaction.to, *(log.address for log in receipt.logs)})
     if case.node and (plan.approved or not contracts.manifest):
         called = [transaction.to] if transaction.to and not plan.steps else []
-        others = called + lookalikes(receipt.logs, [*games_of(contracts), *hashes, *called])
+        others = called + lookalikes(receipt.logs, [*listed, *hashes, *called])
         codes = case.node.batch(*(calls.code(address, case.head) for address in others))
         hashes |= dict(zip(others, map(hash_of, codes), strict=True))
     found = {address: game_at(contracts, address, each) for address, each in hashes.items()}
-    return games_of(contracts) | {address: game for address, game in found.items() if game}
+    return listed | {address: game for address, game in found.items() if game}
 
 
 def lookalikes(logs: Sequence[Log], known: Collection[str]) -> list[str]:
