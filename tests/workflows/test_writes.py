@@ -130,7 +130,7 @@ def test_review_for_another_wallet_is_refused(playing):
         ({"steps__0__storage__0__after": "0x1"}, '"storage" does not follow'),
         ({"steps__0__storage__0__by_amount": True}, '"storage" does not follow'),
         ({"steps__0__storage": []}, '"storage" does not follow'),
-        ({"steps__0__storage__0__before": "0x1"}, "storage does not hold the board"),
+        ({"steps__0__storage__0__before": "0x1"}, '"storage" does not follow'),
         (
             {
                 f"steps__0__{field}": OTHER.address

@@ -41,7 +41,12 @@ class GameRulebook(Rulebook):
         before, action = state_in(snapshot, game, address), moves.action_asked(game, step.data)
         asked = storage.slot_calls(game, address, snapshot.account, snapshot.head.number)
         held = dict(enumerate(snapshot.read(*asked)))
-        return moves.predict(game, address, snapshot.account, before, action, held)
+        planned = moves.predict(game, address, snapshot.account, before, action, held)
+        if storage.held_before(planned.storage or (), snapshot.account).items() - held.items():
+            raise Refused(
+                f"the wallet's storage does not hold the board that {game.contract} shows"
+            )
+        return planned
 
     def predict_again(self, snapshot: Snapshot, planned: PlannedStep) -> Effects:
         game, (then, _) = moves.game_of(planned), moves.stated(planned)

@@ -37,8 +37,6 @@ def predict(
     writes = None
     if held is not None:
         slots = game.slots_around(action, before, after, held)
-        if not held.items() <= dict(enumerate(slots[0])).items():
-            raise Refused("the wallet's storage does not hold the board before the action")
         writes = storage.writes_between(contract, account, *slots)
     return PlannedStep(
         to=contract,
