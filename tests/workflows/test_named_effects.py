@@ -17,8 +17,17 @@ from shiftora.cli.views.markdown import markdown_of
 from shiftora.cli.views.plan import show_plan
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effect_lines import effect_lines
-from shiftora.evidence.effects import BlockTime, Effects, Moving, NewContract, Payment
-from shiftora.evidence.plan import Plan, Token
+from shiftora.evidence.effects import (
+    BlockTime,
+    Effects,
+    Moving,
+    NewContract,
+    Payment,
+    Slot,
+    StorageWrite,
+)
+from shiftora.evidence.plan import Token
+from shiftora.evidence.slots import ERC_1967
 from shiftora.evidence.summary import summary_json, token_amount
 from shiftora.rpc import traces
 from shiftora.workflows.predict.simulators.scenario import Run
@@ -140,6 +149,17 @@ def test_each_step_says_what_it_sets_adds_and_pays_and_no_view_repeats_it(handov
     assert "Afterwards" not in lines
 
 
+def test_a_right_that_is_fixed_in_the_code_is_not_passed_over(planned):
+    release = Previewed.at(planned).release
+    vault = release.recipes["Vault"].build
+    check = "BOSS: immutable(address)\ndef f():\n    assert msg.sender == BOSS\n"
+    sources = vault.standard_input["sources"] | {"boss.vy": {"content": check}}
+    builds = {**release.contracts.builds}
+    builds["Vault"] = replace(vault, standard_input=vault.standard_input | {"sources": sources})
+    lines = lines_of(replace(release, contracts=replace(release.contracts, builds=builds)))
+    assert "not known: who is Vault.BOSS, which no slot holds and no view gives" in lines[:24]
+
+
 def test_a_contract_that_sends_is_called_the_safe(handover):
     plan = handover.plan.model_copy(update={"sender_is_contract": True})
     assert "the Safe -3 ETH" in lines_of(replace(handover, plan=plan))
@@ -148,6 +168,7 @@ def test_a_contract_that_sends_is_called_the_safe(handover):
 def test_a_step_whose_storage_was_not_predicted_says_so_on_the_first_screen(handover):
     lines = lines_of(with_step(handover, 3, storage=None, payments=None))
     assert "not known in full: ether was not predicted for step 4" in lines[:24]
+    assert "deployer -3 ETH" in lines[:24]
     assert "not known in full: storage was not predicted for step 4" in lines[:24]
     assert "storage not predicted, and nor is the ether that contracts pay" in lines
 
@@ -161,11 +182,13 @@ def test_a_file_cannot_hide_a_write_by_saying_that_it_changes_nothing(handover):
 
 def test_logs_tell_the_rights_where_slots_have_no_names(handover):
     storage = [each.model_copy(update={"path": []}) for each in handover.plan.steps[4].storage]
-    step = handover.plan.steps[4].model_copy(update={"storage": storage})
+    upgrade = StorageWrite.of(Slot(storage[0].address, min(ERC_1967)), 0, int(YOU, 16))
+    step = handover.plan.steps[4].model_copy(update={"storage": [*storage, upgrade]})
     plan = handover.plan.model_copy(update={"steps": [step], "changes": []})
     lines = lines_of(replace(handover, plan=plan))
     assert f"{YOU} gets PAUSER_ROLE in Treasury" in lines
-    assert "not known: what 1 unnamed slot of Treasury may permit" in lines
+    assert f"{YOU} gets Treasury.eip1967.proxy.implementation" in lines
+    assert "not known: what 2 unnamed slots of Treasury may permit" in lines
 
 
 def test_a_long_list_is_folded_with_a_count_and_is_whole_in_markdown(handover):
@@ -226,12 +249,22 @@ def test_solidity_is_read_through_packed_slots_arrays_and_strings(treasury):
         assert changes("setTitle(string)", title) == {"title": title}
 
 
-@pytest.mark.parametrize("symbol", ["ETH", "eth", "\u0415TH", "USDC", "Vault", "", "A\n  pays B"])
+@pytest.mark.parametrize("symbol", ["ETH", "eth", "\u0415TH", "USDC", "", "A\n  pays B"])
 def test_a_symbol_cannot_pass_for_ether_another_token_or_a_line(symbol):
-    tokens = {ME: Token(symbol="USDC", decimals=6), YOU: Token(symbol=symbol, decimals=6)}
-    plan, directory = Plan(chain_id=1, sender=ME, tokens=tokens), Directory({NEW_OWNER: "Vault"})
-    shown = token_amount(2_500_000, YOU, plan, directory)
-    assert shown == f"2.5 of {YOU}, which calls itself {json.dumps(symbol)}"
+    directory = Directory({ME: "USDC"}, tokens={YOU: Token(symbol=symbol, decimals=6)})
+    shown = token_amount(2_500_000, YOU, directory)
+    assert shown == f"2.5 of a token that calls itself {json.dumps(symbol)} (token {YOU})"
+
+
+def test_an_allowance_that_is_left_open_is_a_right_with_or_without_a_layout(planned):
+    release = Previewed.at(planned).release
+    plan = release.plan.model_copy(update={"steps": release.plan.steps[7:8]})
+    right = "Vault gets an allowance from deployer: 0.0000000000000001 EXM (token Token)"
+    assert not any("allowance from" in line for line in lines_of(release))
+    assert right in lines_of(replace(release, plan=plan))
+    unnamed = [each.model_copy(update={"path": []}) for each in plan.steps[0].storage]
+    by_logs = with_step(replace(release, plan=plan), 0, storage=unnamed)
+    assert f"{right}, less what these steps spend" in lines_of(by_logs)
 
 
 def test_what_moves_with_the_block_is_marked(handover):

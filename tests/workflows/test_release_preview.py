@@ -40,7 +40,7 @@ def test_it_reads_like_a_plan(planned):
         "PoolCreated(pool=Pool_2, fee=30) from PoolFactory",
         "unlocks is the block's time + 86400",
         "a blueprint from contracts/Pool.vy",
-        "Vault     +0.0000000000000001 EXM (Token)",
+        "Vault     +0.0000000000000001 EXM (token Token)",
         "deployer keeps no right that these steps show",
         f"{NEW_OWNER} gets Vault.owner",
         "Afterwards\n  Token.decimals: 18\n  Vault.token: Token\n",
@@ -85,11 +85,11 @@ def test_it_points_out_what_a_reviewer_must_not_miss(planned):
     steps.deploy("Vault", ["address"] * 2, [OTHER.address, FACTORY])
     steps.send(OTHER.address, value=15 * 10**17)
     steps.send(NEW_OWNER, calldata("upgrade()"))
-    looked_out = steps.shown().out.partition("Look out")[2]
+    money, _, looked_out = steps.shown().out.partition("Look out")
+    assert f"deployer -1.5 ETH {OTHER.address} +1.5 ETH" in " ".join(money.split())
     for caution in (
         "Unknown, at 0x",
         "Vault.owner will be the CREATE2 factory",
-        f"1.5 ETH leaves the sender in step 3, for {OTHER.address}",
         f"the recipient in step 4 is {NEW_OWNER}, which has no code and no history",
         "step 4 calls a function of",
     ):
@@ -107,7 +107,9 @@ def test_ether_that_leaves_a_contract_of_the_manifest_is_pointed_out(bare):
     first.previewed().deployed()
     second = Steps(bare)
     second.call(bare.at("Purse"), "drain()")
-    assert "2 ETH leaves Purse" in second.shown().out
+    assert "Money, without fees deployer +2 ETH Purse -2 ETH" in " ".join(
+        second.shown().out.split()
+    )
 
 
 def test_packaged_contracts_and_minimal_proxies_are_named(bare):

@@ -92,7 +92,16 @@ def _constants(build: Build) -> dict[bytes, str]:
             names[bytes(32)] |= {name} if "ROLE" in name else set()
         elif re.fullmatch("0x[0-9a-fA-F]{64}", text):
             names[bytes.fromhex(text[2:])].add(name)
-    return {value: found.pop() for value, found in names.items() if len(found) == 1}
+    # Another tool's build may have no sources. A getter's name proves itself, by its hash.
+    getters = [
+        each.name for each in build.interface.functions if re.fullmatch("[A-Z_]+", each.name)
+    ]
+    guessed = {
+        bytes(32) if it == "DEFAULT_ADMIN_ROLE" else keccak(it.encode()): it
+        for it in getters
+        if "ROLE" in it
+    }
+    return guessed | {value: found.pop() for value, found in names.items() if len(found) == 1}
 
 
 def _declared_constants(build: Build) -> Iterator[tuple[str, str]]:

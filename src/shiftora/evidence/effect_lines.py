@@ -34,19 +34,24 @@ class Line(NamedTuple):
 
 
 def effect_lines(
-    effects: Effects, directory: Directory, missing: str = "predicted", exact: Collection[str] = ()
+    effects: Effects,
+    directory: Directory,
+    missing: str = "predicted",
+    *,
+    unchanged: bool = False,
+    exact: Collection[str] = (),
 ) -> list[Line]:
     """All of them: see `folded`. An address that the directory names goes by that name.
 
-    `missing` says what effects with no storage were not: `predicted`, or `observed`. A prediction
-    also shows what it `keeps`, as the slot has to end so whatever it holds by then. `exact` names
-    the amounts that a release's views hold to their last value.
+    `missing` says what effects with no storage were not: `predicted`, or `observed`. An approver
+    needs the `unchanged` variables too, as each has to end so whatever it holds by then. `exact`
+    names the amounts that a release's views hold to their last value.
     """
     lines = [line for new in effects.creates for line in _moving_arguments(new, directory)]
     if effects.storage is None:
         lines.append(Line("storage", f"not {missing}, and nor is the ether that contracts pay"))
     new_contracts = {new.address for new in effects.creates}
-    for change in net_assignments(effects, directory, unchanged=missing == "predicted"):
+    for change in net_assignments(effects, directory, unchanged):
         is_new = change.writes[0].address in new_contracts
         lines.append(_storage_line(change, is_new, change.name in exact))
     for each in effects.payments or ():

@@ -6,22 +6,31 @@ from collections.abc import Iterable, Iterator
 from shiftora.evidence.cost import ether
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effect_lines import APPROXIMATE, MOST_OF_A_GROUP, Line
+from shiftora.evidence.effects import Payment
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.rights import Right, rights_after
 from shiftora.evidence.safe import NOBODY
 from shiftora.evidence.summary import (
     ETHER,
+    account_text,
     net_assignments,
     net_balances,
     token_amount,
     token_transfer,
 )
+from shiftora.evidence.variables import Assignment
 from shiftora.text import plural
 
 
 def money_lines(plan: Plan, directory: Directory) -> list[Line]:
     """Each account's net change, asset by asset: the sender's, and then the largest first."""
+    sent = [  # all that is known of a step whose payments were not predicted
+        Payment(payer=plan.sender, payee=step.contract, wei=step.value)
+        for step in plan.steps
+        if step.payments is None and step.contract
+    ]
     effects = plan.effects
+    effects = effects.model_copy(update={"payments": [*(effects.payments or ()), *sent]})
     loose = {
         (account, ETHER)
         for each in effects.payments or ()
@@ -39,26 +48,29 @@ def money_lines(plan: Plan, directory: Directory) -> list[Line]:
     lines = []
     for account, asset in sorted(changes, key=order):
         size, sign = abs(changes[account, asset]), "-+"[changes[account, asset] >= 0]
-        amount = ether(size) if asset == ETHER else token_amount(size, asset, plan, directory)
+        amount = ether(size) if asset == ETHER else token_amount(size, asset, directory)
         note = f"; it is {APPROXIMATE}" * ((account, asset) in loose)
         group = f"accounts whose {'ether' if asset == ETHER else directory.name(asset)} changes"
-        lines.append(Line(directory.name(account), sign + amount + note, group=group))
+        lines.append(Line(account_text(account, directory), sign + amount + note, group=group))
     if blind := _not_predicted(plan):
-        return [Line("", f"not known in full: ether was not predicted for {blind}"), *lines]
+        limit = Line("", f"not known in full: ether was not predicted for {blind}")
+        leaving = (Line("", f"{ether(wei)} leaves {name}") for name, wei in plan.outflows.items())
+        return [limit, *leaving, *lines]
     return lines or [Line("", "no account's ether or tokens change")]
 
 
 def rights_lines(plan: Plan, directory: Directory) -> list[Line]:
     """The sender's, what cannot be known, and then the others'. A crowd with one right is last."""
-    rights = rights_after(plan, directory)
+    stored = net_assignments(plan.effects, directory, unchanged=True)
+    rights = rights_after(plan, stored, directory)
     counts = Counter(map(_group, rights))
 
     def order(right: Right) -> tuple[str, str, bool, str]:
         crowd = _group(right) if counts[_group(right)] > MOST_OF_A_GROUP else ""
-        return crowd, right.holder, right.fate == "loses", right.what
+        return crowd, right.holder.lower(), right.fate == "loses", right.what
 
     def line(right: Right) -> Line:
-        holder = "nobody" if right.holder == NOBODY else directory.name(right.holder)
+        holder = account_text(right.holder, directory)
         from_birth = right.holder == plan.sender and right.contract in plan.contracts
         note = "; this depends on the block, and will not be compared" * right.approximate
         text = f"{holder} {'keeps' if from_birth else right.fate} {right.what}{note}"
@@ -66,17 +78,18 @@ def rights_lines(plan: Plan, directory: Directory) -> list[Line]:
 
     own = sorted((right for right in rights if right.holder == plan.sender), key=order)
     others = sorted((right for right in rights if right.holder != plan.sender), key=order)
-    notes = list(_limits(plan, directory, rights))
+    notes = list(_limits(plan, directory, stored, rights))
     if all(right.fate == "loses" for right in own):
         notes.insert(0, f"{directory.name(plan.sender)} keeps no right that these steps show")
     return [*map(line, own), *(Line("", note) for note in notes), *map(line, others)]
 
 
-def _limits(plan: Plan, directory: Directory, rights: Iterable[Right]) -> Iterator[str]:
+def _limits(
+    plan: Plan, directory: Directory, stored: Iterable[Assignment], rights: Iterable[Right]
+) -> Iterator[str]:
     if blind := _not_predicted(plan):
         yield f"not known in full: storage was not predicted for {blind}"
-    changes = net_assignments(plan.effects, directory)
-    if unnamed := [each.writes[0].address for each in changes if each.variable is None]:
+    if unnamed := [each.writes[0].address for each in stored if each.variable is None]:
         where = _some(map(directory.name, dict.fromkeys(unnamed)))
         yield f"not known: what {plural(len(unnamed), 'unnamed slot')} of {where} may permit"
     views = {(each.contract, each.view) for each in plan.changes or ()}

@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from shiftora.builds.roles import DEFAULT_ADMIN_ROLE
 from shiftora.builds.storage_types import Scalar
 from shiftora.builds.values import ShownAddress
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.plan import Change, Plan
 from shiftora.evidence.safe import NOBODY
 from shiftora.evidence.slots import ERC_1967
-from shiftora.evidence.summary import net_assignments, token_amount
+from shiftora.evidence.summary import account_text, token_amount
 from shiftora.evidence.variables import Assignment, Variables
 
 _NAMED_LIKE_A_RIGHT = re.compile(
@@ -38,7 +39,9 @@ class Right(NamedTuple):
     approximate: bool = False
 
 
-def rights_after(plan: Plan, directory: Directory) -> list[Right]:
+def rights_after(
+    plan: Plan, assignments: Iterable[Assignment], directory: Directory
+) -> list[Right]:
     """Those that its steps change or use. Where storage has no names, views and logs stand in."""
     rights, stored = list[Right](), []
     unnamed = {at for step in plan.steps if step.storage is None for at in step.addresses}
@@ -46,26 +49,28 @@ def rights_after(plan: Plan, directory: Directory) -> list[Right]:
     def add(found: Iterable[Right], contract: str, approximate: bool) -> None:
         rights.extend(it._replace(contract=contract, approximate=approximate) for it in found)
 
-    for each in net_assignments(plan.effects, directory, unchanged=True):
+    for each in assignments:
         address = each.writes[0].address
         variables, varies = directory.variables(address), any(it.varies for it in each.writes)
         if found := [*rights_in(each, variables, plan.sender)]:
             stored.append((variables.contract, getter_of(each), each.after))
-        add([*found, *_allowance(each, plan, directory)], variables.contract, varies)
+        add([*found, *_allowance(each, directory)], variables.contract, varies)
         unnamed |= {address} if each.variable is None else set()
     for view in views_of_rights(plan, directory):
         if (view.contract, view.view, view.after) not in stored:
             what = f"{view.contract}.{view.view}"
             add(_passing(view.before, view.after, what), view.contract, view.approximate)
-    named, known = {contract for contract, *_ in stored}, {(it.holder, it.what) for it in rights}
-    for address in sorted(at for at in unnamed if directory.name(at) not in named):
-        logged = _logged_rights(plan, directory, address)
-        add(
-            (it for it in logged if (it.holder, it.what) not in known),
-            directory.name(address),
-            False,
-        )
+    known = set(map(_identity, rights))
+    for address in sorted(unnamed):
+        contract = directory.name(address)
+        logged = (it._replace(contract=contract) for it in _logged_rights(plan, directory, address))
+        rights += [right for right in logged if _identity(right) not in known]
     return rights
+
+
+def _identity(right: Right) -> tuple[str, str, str]:
+    """A log knows neither the module of a variable, nor what is left of an allowance."""
+    return right.holder, right.contract, right.what.partition(":")[0].rpartition(".")[2].strip("_")
 
 
 def views_of_rights(plan: Plan, directory: Directory) -> list[Change]:
@@ -75,7 +80,7 @@ def views_of_rights(plan: Plan, directory: Directory) -> list[Change]:
         view
         for view in plan.changes or ()
         if re.fullmatch("0x[0-9a-fA-F]{40}", str(view.after))
-        and (view.after != NOBODY or view.before not in (None, NOBODY))
+        and any(_passing(view.before, view.after, f".{view.view}"))
         and view.contract in addresses
         and (
             view.after == plan.sender
@@ -127,40 +132,51 @@ def _held(holder: str, before: object, after: object, what: str) -> Iterator[Rig
 
 
 def _passing(before: str | None, after: str, what: str) -> Iterator[Right]:
-    """Of a right that one account holds."""
+    """Of a right that one account holds. That a contract has no owner is worth saying too."""
     if before not in (None, NOBODY, after):
         yield Right(str(before), "loses", what)
-    if after != NOBODY or before not in (None, NOBODY):
-        yield Right(after, "keeps" if before == after else "gets", what)
+    if {before, after} - {None, NOBODY} or re.search(r"\._?(owner|admin)$", what):
+        yield Right(after, "keeps" if before == after != NOBODY else "gets", what)
 
 
-def _allowance(change: Assignment, plan: Plan, directory: Directory) -> Iterator[Right]:
+def _allowance(change: Assignment, directory: Directory) -> Iterator[Right]:
     """One that is left higher than it was."""
-    match change.keys, change.before, change.after:
-        case [ShownAddress(payer), ShownAddress(spender)], int(before), int(after) if (
-            after > before and "allow" in str(change.variable).partition("[")[0].lower()
-        ) and type(after) is int:
-            token = change.writes[0].address
-            amount = token_amount(None if after >= _UNLIMITED else after, token, plan, directory)
-            yield Right(spender, "gets", f"an allowance from {directory.name(payer)}: {amount}")
+    variable = str(change.variable).partition("[")[0]
+    match change.keys:
+        case [ShownAddress() as payer, ShownAddress() as spender] if "allow" in variable.lower():
+            if type(change.before) is type(change.after) is int and change.after > change.before:
+                token = change.writes[0].address
+                yield _may_spend(spender, payer, change.after, token, directory)
+
+
+def _may_spend(spender: str, payer: str, units: int, token: str, directory: Directory) -> Right:
+    amount = token_amount(None if units >= _UNLIMITED else units, token, directory)
+    return Right(spender, "gets", f"an allowance from {account_text(payer, directory)}: {amount}")
 
 
 def _logged_rights(plan: Plan, directory: Directory, address: str) -> Iterator[Right]:
-    """By the events of OpenZeppelin's and snekmate's owners and roles."""
+    """By the events of ERC-20, and of OpenZeppelin's and snekmate's owners and roles."""
     held: dict[tuple[str, str], tuple[bool, bool]] = {}
-    contract, layout = directory.name(address), directory.variables(address).layout
-    roles = {bytes(32): "DEFAULT_ADMIN_ROLE", **(layout.constants if layout else {})}
+    contract, allowances = directory.name(address), dict[tuple[str, str], int]()
     for log in (each.log for each in plan.effects.events or () if each.address == address):
         event, moves = directory.event(log), list[tuple[str, str, bool]]()
         match event.name, [*event.fields.values()]:
             case "OwnershipTransferred", [ShownAddress() as old, ShownAddress() as new]:
                 moves = [(old, f"{contract}.owner", False), (new, f"{contract}.owner", True)]
-            case "RoleGranted" | "RoleRevoked", [role, ShownAddress() as account, _] if log.topics[
-                1:
-            ]:
-                what = f"{roles.get(log.topics[1], role)} in {contract}"
-                moves = [(account, what, event.name == "RoleGranted")]
+            case "RoleGranted" | "RoleRevoked", [str(role), ShownAddress() as account, _]:
+                name = (
+                    "DEFAULT_ADMIN_ROLE" if role == DEFAULT_ADMIN_ROLE else directory.role_of(role)
+                )
+                moves = [(account, f"{name or role} in {contract}", event.name == "RoleGranted")]
+            case "Approval", [ShownAddress() as payer, ShownAddress() as spender, int(units)] if (
+                not log.topics[3:]
+            ):
+                allowances[payer, spender] = units
         for holder, what, holds in moves:
             held[holder, what] = held.get((holder, what), (not holds,))[0], holds
     for (holder, what), (before, after) in held.items():
         yield from _held(holder, before, after, what) if holder != NOBODY else ()
+    for (owner, taker), units in allowances.items():
+        if units:  # a token need not log what is spent of it
+            right = _may_spend(taker, owner, units, address, directory)
+            yield right._replace(what=f"{right.what}, less what these steps spend")

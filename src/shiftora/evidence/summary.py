@@ -1,7 +1,5 @@
 """What some steps come to in all: each slot's net change, and each account's."""
 
-import json
-import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -9,7 +7,6 @@ from shiftora.builds.abi import AbiEvent
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import Effects, Slot, StorageWrite, ether_changes
 from shiftora.evidence.facts import Log
-from shiftora.evidence.plan import Plan
 from shiftora.evidence.safe import NOBODY
 from shiftora.evidence.variables import Assignment
 
@@ -32,31 +29,20 @@ def token_transfer(log: Log) -> dict[str, Any] | None:
     return _TRANSFER.fields(log.raw)
 
 
-def token_amount(units: int | None, token: str, plan: Plan, directory: Directory) -> str:
+def account_text(address: str, directory: Directory) -> str:
+    """A name that is only an address book's word comes with its address."""
+    name = "nobody" if address == NOBODY else directory.name(address)
+    return f"{name} at {address}" if address in directory.booked else name
+
+
+def token_amount(units: int | None, token: str, directory: Directory) -> str:
     """None is no limit. A symbol is a stranger's text, so the token itself is always named too."""
-    name, known = directory.name(token), plan.tokens.get(token)
-    if known is None:
-        return f"any amount of {name}" if units is None else f"{units:,} smallest units of {name}"
-    whole, fraction = divmod(units or 0, 10**known.decimals)
-    number = f"{whole:,}" + f".{fraction:0{known.decimals}}".rstrip("0").rstrip(".")
-    number = "unlimited" if units is None else number
-    others = [each.symbol for at, each in plan.tokens.items() if at != token]
-    others += [
-        "ETH",
-        "ether",
-        "wei",
-        "gwei",
-        *(n for at, n in directory.names.items() if at != token),
-    ]
-    taken = known.symbol.lower() in map(str.lower, others)
-    if taken or not re.fullmatch("[A-Za-z][A-Za-z0-9]{0,11}", known.symbol):
-        return f"{number} of {name}, which calls itself {json.dumps(known.symbol)}"
-    return f"{number} {known.symbol} ({name})"
-
-
-def net_writes(effects: Effects) -> list[StorageWrite]:
-    """One for each slot that ends other than it began, or that may."""
-    return [it for it in _slot_by_slot(effects) if it.before != it.after or it.approximate]
+    name = account_text(token, directory)
+    if units is None:
+        return f"any amount of {name}"
+    if token not in directory.tokens:
+        return f"{units:,} of the smallest unit of {name}"
+    return f"{directory.amount(token, units)} (token {name})"
 
 
 def net_assignments(
@@ -64,7 +50,7 @@ def net_assignments(
 ) -> list[Assignment]:
     """One for each variable that ends other than it began, or that may, contract by contract."""
     by_contract = defaultdict(list)
-    for write in _slot_by_slot(effects):
+    for write in _net_writes(effects):
         by_contract[write.address].append(write)
     return [
         assignment
@@ -73,7 +59,7 @@ def net_assignments(
     ]
 
 
-def _slot_by_slot(effects: Effects) -> list[StorageWrite]:
+def _net_writes(effects: Effects) -> list[StorageWrite]:
     net: dict[Slot, StorageWrite] = {}
     for write in effects.storage or ():
         if first := net.get(write.place):

@@ -11,6 +11,7 @@ from eth_abi.exceptions import DecodingError
 from eth_utils.hexadecimal import encode_hex
 
 from shiftora.builds.layout import Layout
+from shiftora.builds.roles import role_name
 from shiftora.builds.storage_types import (
     ADDRESS,
     LENGTH,
@@ -263,7 +264,7 @@ class Variables:
             and self.layout
             and (any(word) or "role" in variable.lower())
         ):
-            text = self.layout.constants.get(word, text)
+            text = self.layout.constants.get(word) or role_name(value) or text
         return Value(value, text)
 
     def address_text(self, address: str) -> str:

@@ -83,16 +83,14 @@ def making_of(proposal: Proposal) -> Rows:
         rows += [("factory", FACTORY), ("salt", plan.salt)]
     if plan.existing:
         rows.append(("adds to", f"a manifest of {plural(len(plan.existing), 'contract')}"))
+    rows += [("address book", f"{name} is {at}") for at, name in proposal.directory.booked.items()]
     if any(step.predicted_by == "simulation" for step in plan.steps):
         rows.append(("predicted by", f"simulation: {NODES_WORD}"))
     return rows
 
 
 def overview_of(proposal: Proposal, where: str = WHERE_ALL_IS) -> list[Section]:
-    """A name that is only a file's word comes with its address here."""
-    plan, directory = proposal.plan, proposal.directory
-    on_trust = {address: f"{name} ({address})" for address, name in directory.names.items()}
-    directory = replace(directory, names=on_trust | names_in(proposal))
+    plan, directory = proposal.plan, _by_name_alone(proposal)
     sections = []
     for title, lines in (
         ("Money, without fees", money_lines(plan, directory)),
@@ -114,7 +112,9 @@ def steps_of(proposal: Proposal, where: str = WHERE_ALL_IS) -> list[Section]:
 
     sections = []
     for index, planned in enumerate(proposal.plan.steps):
-        lines = [] if planned.move else effect_lines(planned, short, exact=exact[index])
+        lines = []
+        if not planned.move:
+            lines = effect_lines(planned, short.during(planned), unchanged=True, exact=exact[index])
         shown, hidden = _shown_and_hidden(lines, where)
         rows = [*named(_call_rows(proposal, planned)), *shown]
         rows += named(_closing_rows(directory, planned))
@@ -133,7 +133,7 @@ def _shown_and_hidden(lines: Sequence[Line], where: str) -> tuple[Rows, Rows]:
 
 
 def _call_rows(proposal: Proposal, planned: PlannedStep) -> Rows:
-    directory, rows = proposal.directory, []
+    directory, rows = proposal.directory.during(planned), []
     if planned.runtime_hash:
         name = directory.name(str(planned.to))
         where = (
@@ -223,8 +223,9 @@ def _variables_of_views(proposal: Proposal) -> dict[tuple[str, str], tuple[int, 
         for index, planned in enumerate(plan.steps)
         for write in planned.storage or ()
     }
-    found = {}
-    for each in net_assignments(plan.effects, directory) if exact else ():
+    effects, found = plan.effects, {}
+    unkeyed = [it for it in effects.storage or () if not any(each.key for each in it.path)]
+    for each in net_assignments(effects.model_copy(update={"storage": unkeyed}), directory):
         view = directory.name(each.writes[0].address), getter_of(each)
         steady = not any(write.approximate or write.follows for write in each.writes)
         if steady and view in exact and exact[view] == each.after:
