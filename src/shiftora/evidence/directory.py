@@ -220,20 +220,25 @@ class Directory:
                 if role := "DEFAULT_ADMIN_ROLE" if is_admin else self.role_of(value):
                     texts[name] = f"{role} ({value})"
             elif address in self.tokens and name in amounts_in(entry) and type(value) is int:
-                amount = "unlimited" if value == 2**256 - 1 else self.amount(address, value)
-                texts[name] = f"{value} ({amount})"
+                texts[name] = f"{value} ({self._amount(address, value)})"
         return texts
 
-    def amount(self, token: str, units: int) -> str:
-        """As `2.5 USDC`, for one of `tokens`. A symbol that could mislead is put in quotes."""
-        symbol, decimals = self.tokens[token].symbol, self.tokens[token].decimals
-        whole, fraction = divmod(abs(units), 10**decimals)
-        number = f"{'-' * (units < 0)}{whole:,}" + f".{fraction:0{decimals}}".rstrip("0").rstrip(
-            "."
+    def _amount(self, address: str, units: int) -> str:
+        token = self.tokens[address]
+        if units == 2**256 - 1:
+            return "unlimited"
+        if self.symbol_misleads(address):
+            return f"{token.number(units)} of a token that calls itself {json.dumps(token.symbol)}"
+        return f"{token.number(units)} {token.symbol}"
+
+    def symbol_misleads(self, token: str) -> bool:
+        """Whether it is no plain word, or could pass for ether, another token or a contract."""
+        symbol, symbols = (
+            self.tokens[token].symbol,
+            {at: it.symbol for at, it in self.tokens.items()},
         )
-        if not symbol.isalnum() or not symbol.isascii() or name_clash(symbol, token, self.names):
-            return f"{number} of a token that calls itself {json.dumps(symbol)}"
-        return f"{number} {symbol}"
+        clashes = (name_clash(symbol, token, names) for names in (self.names, symbols))
+        return not re.fullmatch("[A-Za-z][A-Za-z0-9]{0,11}", symbol) or any(clashes)
 
     def field_names(self, emitted: Emitted) -> list[str | None]:
         """For each word of a log, the field that it is a part of, as `Event.field`."""

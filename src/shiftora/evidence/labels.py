@@ -12,7 +12,16 @@ from shiftora.evidence.document import Part
 _NAME = re.compile(r"[A-Za-z0-9_]([\w.:/+-]| (?=\S)){0,63}", re.ASCII)
 _LIKE_AN_ADDRESS = re.compile("0x[0-9a-f]{3}", re.IGNORECASE)
 _WORDS_FOR_THE_SENDER = ("deployer", "sender", "thesender", "thesafe")
-_OTHER_WORDS_OF_OURS = ("eth", "ether", "thecreate2factory", "true", "false")
+_OTHER_WORDS_OF_OURS = (
+    "eth",
+    "ether",
+    "wei",
+    "gwei",
+    "nobody",
+    "thecreate2factory",
+    "true",
+    "false",
+)
 
 
 class Label(Part):

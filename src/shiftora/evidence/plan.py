@@ -164,6 +164,11 @@ class Token(Part):
     symbol: str
     decimals: Annotated[int, pydantic.Field(ge=0, lt=256)]
 
+    def number(self, units: int) -> str:
+        """Some of its smallest units, as `1,200.5`."""
+        whole, fraction = divmod(units, 10**self.decimals)
+        return f"{whole:,}" + f".{fraction:0{self.decimals}}".rstrip("0").rstrip(".")
+
 
 class Creation(Part):
     """A contract that a release creates. The gas is its step's, unless a contract makes it."""
