@@ -220,18 +220,18 @@ class Directory:
                 if role := "DEFAULT_ADMIN_ROLE" if is_admin else self.role_of(value):
                     texts[name] = f"{role} ({value})"
             elif address in self.tokens and name in amounts_in(entry) and type(value) is int:
-                texts[name] = f"{value} ({self._amount(address, value)})"
+                amount = "unlimited" if value == 2**256 - 1 else self.amount(address, value)
+                texts[name] = f"{value} ({amount})"
         return texts
 
-    def _amount(self, address: str, units: int) -> str:
+    def amount(self, address: str, units: int) -> str:
+        """As `2.5 USDC`, for one of `tokens`."""
         token = self.tokens[address]
-        if units == 2**256 - 1:
-            return "unlimited"
-        if self.symbol_misleads(address):
+        if self._symbol_misleads(address):
             return f"{token.number(units)} of a token that calls itself {json.dumps(token.symbol)}"
         return f"{token.number(units)} {token.symbol}"
 
-    def symbol_misleads(self, token: str) -> bool:
+    def _symbol_misleads(self, token: str) -> bool:
         """Whether it is no plain word, or could pass for ether, another token or a contract."""
         symbol, symbols = (
             self.tokens[token].symbol,
