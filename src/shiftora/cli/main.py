@@ -50,6 +50,7 @@ JOBS: dict[str, Table] = {
             "cli.commands.audit:audit",
             "Check a manifest, its records, its sources and its state.",
         ),
+        "schema": ("cli.commands.schema:schema", "Describe the keys of a file or an answer."),
     },
 }
 for job, added in extension.load("cli.table", "JOBS", {}).items():

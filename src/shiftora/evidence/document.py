@@ -63,7 +63,9 @@ Uint = Annotated[
 """A word as a number, which a file holds as hex."""
 Data = Annotated[bytes, pydantic.BeforeValidator(_bytes), pydantic.PlainSerializer(encode_hex)]
 """Bytes, which a file holds as hex."""
-Word = Annotated[Data, pydantic.Field(min_length=32, max_length=32)]
+Word = Annotated[
+    Data, pydantic.Field(min_length=32, max_length=32), pydantic.WithJsonSchema({"type": "string"})
+]
 Hex = Annotated[str, pydantic.Field(pattern=r"^0x([0-9a-f]{2})*$")]
 Hash = Annotated[str, pydantic.Field(pattern=r"^0x[0-9a-f]{64}$")]
 Address = Annotated[
