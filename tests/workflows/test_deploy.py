@@ -39,7 +39,8 @@ def stored_manifest(path):
 
 def test_preview_needs_no_node_and_no_account(tmp_path):
     run = shiftora("preview", "--json")
-    assert run.json == json.loads((tmp_path / "deployments/preview-1337.json").read_text())
+    saved = json.loads((tmp_path / "deployments/preview-1337.json").read_text())
+    assert run.json == saved | {"storage": [], "balances": [], "cautions": []}
     assert (run.json["broadcast"], tuple(run.json["contracts"])) == (
         False,
         ("ShiftoraTiles", "Sudoku"),

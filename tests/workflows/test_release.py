@@ -1,6 +1,7 @@
 """Making a script's release under one digest, with any signer, and adding to it."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -138,7 +139,7 @@ def test_second_release_knows_the_first_and_adds_to_its_manifest_and_records(rel
     steps.call(
         released.at("PoolFactory"), "create_pool(address,uint256)", released.at("Token"), 100
     )
-    assert "PoolFactory.count: 2 -> 3" in steps.shown().out
+    assert re.search(r"PoolFactory\.count\b.*2 -> 3", steps.shown().out)
     second = steps.previewed(name="elsewhere/second.json")
     assert list(second.fields["contracts"]) == ["Pool_3"]
     command = "deploy", second.path, "--authorize", second.fields["digest"], *released.signer

@@ -1,7 +1,7 @@
 """What a manifest keeps of each release."""
 
 from itertools import count
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import pydantic
 
@@ -69,3 +69,8 @@ class ReleaseLog(Part):
         if len(self.transactions) == self.steps and not stopped:
             return "finished"
         return "closed" if self.closed_by else "open"
+
+    def closed(self, by: str) -> Self:
+        """The later release was approved on the chain as it is, so that is what now counts."""
+        views = {(each.contract, each.view): each for each in (*self.views, *self.diverged_views)}
+        return self.model_copy(update={"closed_by": by, "views": list(views.values())})

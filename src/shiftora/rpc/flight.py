@@ -20,6 +20,7 @@ from shiftora.rpc.node import Call, Denied, Node, NodeError, Pruned
 UNKNOWN_HASH = "0x" + "0" * 64
 """For a flight that is known only by its sender and nonce."""
 IN_POOL = Finding("pending", "it is not mined yet")
+TOO_LONG_AGO = Finding("replaced", "another transaction took the nonce, too long ago to find it")
 
 _HAS_IT = re.compile(
     r"already (known|imported|exists|in|seen)|known transaction|alreadyknown", re.IGNORECASE
@@ -218,7 +219,7 @@ def _by_nonce(node: Node, flight: Flight, head: int) -> Landed | Finding | None:
         pruned = isinstance(error, Pruned) or _NO_STATE.search(str(error))
         if not pruned or flight.seen or any(node.batch(*map(calls.transaction, flight.hashes))):
             raise
-        return Finding("replaced", "another transaction took the nonce, too long ago to find it")
+        return TOO_LONG_AGO
     transactions = node.ask(calls.block(number)).transactions
     for transaction in transactions:
         if (transaction.sender, transaction.nonce) == (sender, flight.nonce):

@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, Refused
+from shiftora.evidence.document import hash_of, kind_of
+from shiftora.evidence.plan import Plan
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
+from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
+from shiftora.workflows.check.progress import until_final
+from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.rest import Rest
 from shiftora.workflows.connect import is_development, local_node
 from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file
@@ -18,6 +24,7 @@ from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.predict.prediction import Choices, predict
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recheck import require_same_release
+from shiftora.workflows.predict.recipe import Recipe
 from shiftora.workflows.predict.recording import Recording
 from shiftora.workflows.predict.script import steps_from_script
 from shiftora.workflows.store import documents
@@ -38,7 +45,7 @@ class PreviewJob:
     rpc: str | None
     sender: str | None
     manifest: Path | None
-    """What a script or a file adds to."""
+    """What the release adds to."""
     out: Path | None
     choices: Choices
     against: Path | None = None
@@ -48,7 +55,8 @@ class PreviewJob:
         self, contracts: Sequence[str], arguments: Mapping[str, Sequence[Any]], salt: str | None
     ) -> SavedPreview:
         recipes, node = recipes_for(contracts, arguments, salt, self.choices.warn), self._node()
-        return self._saved(preview_named(node, self._sender(node), recipes, self._choices()), node)
+        choices = replace(self._choices(), contracts=self._added_to(node, recipes))
+        return self._saved(preview_named(node, self._sender(node), recipes, choices), node)
 
     def of_script(
         self, command: str, timeout: float, passed_on: Collection[str] = ()
@@ -60,6 +68,8 @@ class PreviewJob:
         )
 
     def of_file(self, path: Path) -> SavedPreview:
+        if kind_of(documents.read_fields(path)) == "preview":
+            return self._of_the_rest(open_file(path, "preview"))
         listed, node = steps_from_file(path), self._node()
         if listed.sender and self.sender not in (None, listed.sender):
             raise Refused(f"{path} is for {listed.sender}, and --sender is {self.sender}")
@@ -74,7 +84,44 @@ class PreviewJob:
         job = replace(self, choices=replace(self.choices, labels=listed.labels))
         return job._of_steps(node, sender, lambda: Recording(listed.steps))
 
-    def _of_steps(self, node: Node, sender: str, record: Callable[[], Recording]) -> SavedPreview:
+    def _of_the_rest(self, stopped: Proposal) -> SavedPreview:
+        """The manifest is brought up to date first, as the rest builds on what is mined."""
+        node, sender = self._node(), stopped.plan.sender
+        if self.sender not in (None, sender):
+            raise Refused(f"{stopped.source} is for {sender}, and --sender is {self.sender}")
+        files = ReleaseFiles(node.reader(), stopped, self.manifest, writes=not self.against)
+        rest = Rest(files, until_final(node, Wait()))
+        choices = replace(
+            self.choices,
+            labels={**rest.labels, **self.choices.labels},
+            kept=stopped.builds_of(),
+            vary=[*self.choices.vary, *rest.varied],
+        )
+        manifest = self.manifest if self.manifest and self.manifest.exists() else None
+        job = replace(self, manifest=manifest, choices=choices)
+        return job._of_steps(node, sender, lambda: Recording(rest.steps), rest.require_fits)
+
+    def _added_to(self, node: Node, recipes: Sequence[Recipe]) -> Contracts:
+        """To name a contract that the manifest has, or to be on another chain, is to start anew."""
+        if not (self.manifest and self.manifest.exists()):
+            return Contracts()
+        contracts = Contracts.load(self.manifest)
+        manifest, names = contracts.manifest, {recipe.build.name for recipe in recipes}
+        assert manifest is not None
+        if manifest.chain_id != node.ask(calls.chain_id()) or names & manifest.contracts.keys():
+            return Contracts()
+        listed, head = manifest.contracts.values(), node.ask(calls.head()).number
+        codes = node.batch(*(calls.code(each.address, head) for each in listed))
+        on_chain = list(map(hash_of, codes)) == [each.runtime_hash for each in listed]
+        return contracts if on_chain else Contracts()
+
+    def _of_steps(
+        self,
+        node: Node,
+        sender: str,
+        record: Callable[[], Recording],
+        require: Callable[[Plan], None] = lambda _: None,
+    ) -> SavedPreview:
         """Only the steps are taken from `record`. They are simulated afresh, in order."""
         choices = replace(self._choices(), contracts=Contracts.load(self.manifest))
         chain_id = choices.contracts.manifest.chain_id if choices.contracts.manifest else None
@@ -92,8 +139,9 @@ class PreviewJob:
         if self._previewed and self.against:
             require_same_release(self._previewed, recording.steps, snapshot)
             return SavedPreview(self._previewed, self.against, node.host)
-        choices = replace(choices, recording=recording)
-        return self._saved(predict(snapshot, recording.steps, choices), node)
+        release = predict(snapshot, recording.steps, replace(choices, recording=recording))
+        require(release.plan)
+        return self._saved(release, node)
 
     @cached_property
     def _previewed(self) -> Proposal | None:
@@ -102,7 +150,8 @@ class PreviewJob:
     def _choices(self) -> Choices:
         if self.out:
             documents.reserve("preview", self.out)
-        return replace(self.choices, kept=builds_beside(self.out or default_preview(0)))
+        beside = builds_beside(self.out or default_preview(0))
+        return replace(self.choices, kept=[*self.choices.kept, *beside])
 
     def _node(self) -> Node:
         if node := Node.at(self.rpc) if self.rpc else local_node():

@@ -16,10 +16,9 @@ from shiftora.workflows.check.progress import Progress
 from shiftora.workflows.check.release_files import ReleaseFiles
 from shiftora.workflows.connect import find_node
 from shiftora.workflows.predict.cautions import cautions_of
-from shiftora.workflows.send.release import authorized
+from shiftora.workflows.send.release import authorized, manifest_for
 from shiftora.workflows.send.release import deploy as run_deploy
 from shiftora.workflows.send.runner import Runner
-from shiftora.workflows.store.records import default_manifest
 from shiftora.workflows.wallets import Wallet
 
 
@@ -54,8 +53,7 @@ def deploy(
         raise BadInput("pass --signed or a signer, not both")
     release = authorized(source, authorize)
     plan = release.plan
-    extended = manifest if plan.existing else None
-    path = path or extended or default_manifest(plan.chain_id)
+    path = path or manifest_for(plan, manifest)
     node = find_node(rpc)
     if plan.steps and plan.fee_cap:
         say(  # before the password is asked for

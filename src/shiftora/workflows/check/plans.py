@@ -54,15 +54,17 @@ def _deployable(node: Node | None, release: Proposal, known: Contracts) -> tuple
         if release.plan.kind == "review":
             recheck(node, release)
             return PASSED, "; it can still be sent"
-        files, manifest = ReleaseFiles(node.reader(), release, None), known.manifest
-        log = manifest.log_of(release.digest) if manifest else None
-        if manifest and log and node.ask(calls.receipt(log.transactions[-1])):
-            files.manifest = manifest
-        if left := Progress(files, ONE_LOOK).steps_left():
-            _, snapshot = recheck(node, release, left)
-            _require_no_code_left_open(snapshot, release, left)
-            if not left[0]:
-                _require_warned(snapshot, release)
+        log = known.manifest.log_of(release.digest) if known.manifest else None
+        listed = known.path if log and node.ask(calls.receipt(log.transactions[-1])) else None
+        progress = Progress(ReleaseFiles(node.reader(), release, listed, writes=False), ONE_LOOK)
+        with progress.explaining_stops():
+            if left := progress.steps_left():
+                _, snapshot = recheck(node, release, left)
+                _require_no_code_left_open(snapshot, release, left)
+                if not left[0]:
+                    _require_warned(snapshot, release)
+            else:
+                progress.require_views_as_previewed()
     except Refused as refusal:
         return failed(refusal), ""
     return PASSED, "; it can still be deployed" if left else "; it is already deployed"

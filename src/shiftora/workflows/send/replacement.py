@@ -26,6 +26,7 @@ from shiftora.workflows.send.runner import Deliver, Runner
 from shiftora.workflows.store.contracts import Contracts
 
 _TRANSFER_GAS = 21_000
+_MADE = ("matched", "not checked")
 _RUN_DEPLOY = "run `shiftora deploy` again to add it to the manifest and go on"
 
 
@@ -64,7 +65,7 @@ def replace_pending(
         approve(planned)
 
         def delivery(outcome: Outcome) -> None:
-            if planned.entry.plan.preview_digest and outcome.finding.verdict == "matched":
+            if planned.entry.plan.preview_digest and outcome.finding.verdict in _MADE:
                 reason = f"{outcome.finding.reason}; {_RUN_DEPLOY}"
                 outcome = replace(outcome, finding=outcome.finding._replace(reason=reason))
             deliver(outcome.saved(out, runner.say))
