@@ -8,6 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from shiftora.builds.layout import Layout
+from shiftora.builds.storage_types import ADDRESS, Member, Struct
+from shiftora.evidence.effects import Slot, StorageWrite
+from shiftora.evidence.variables import Variables
+from shiftora.workflows.check.audit.scope import Scope, Subject
 from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
 from tests.support.forging import forge
@@ -130,6 +135,27 @@ def test_salted_release_which_keeps_no_views_is_held_to_its_storage(bare):
         1,
         [{"contract": "Till", "view": "price", "before": 100, "after": 1000, "watched": True}],
     )
+
+
+def test_old_records_which_kept_no_writes_are_audited_by_their_views(till):
+    release(till, "raise_fee(uint256)", 5)
+    unseen = dict.fromkeys(("observed", "plan__steps__0__storage", "plan__steps__0__payments"))
+    for record in Path("manifest-records").iterdir():
+        forge(record, **unseen)
+    assert audit(till) == (0, [])
+    unrecorded(till, "set_owner(address)", OTHER.address)
+    like_a_free_tier(till)
+    assert audit(till) == (1, ["Till.owner"])
+
+
+@pytest.mark.parametrize("name", ["owner", "Till.owner", "ownable.owner"])
+def test_variable_of_a_module_and_its_getter_go_by_each_others_names(name):
+    members = [Member(".ownable.owner", ADDRESS, 0), Member(".keeper", ADDRESS, 1)]
+    variables = Variables("Till", Layout(Struct(2, members), {}, (), (), (), ()), {})
+    changes = variables.assignments(StorageWrite.of(Slot(MINTER, n), 1, 2) for n in (0, 1))
+    subjects = [Subject.named(variables, "owner")]
+    subjects += [Subject.assigned(variables, each) for each in changes]
+    assert list(map(Scope(allow=[name]).holds, subjects)) == [False, False, True]
 
 
 def test_moves_in_a_game_are_nobodys_change(playing):

@@ -158,7 +158,7 @@ def test_unproven_record_with_a_forged_receipt_fails_against_the_node(playing, t
 
 def test_record_whose_prediction_breaks_the_rules_is_refused(playing, tmp_path):
     playing.write(*SLIDE, "--out", record := tmp_path / "record.json")
-    forge(record, plan__steps__0__move__before__board="213406758")
+    forge(record, plan__steps__0__move__after__board="213406758")
     run = shiftora("verify", record)
     assert (run.status, "does not follow from the action" in run.err) == (1, True)
 

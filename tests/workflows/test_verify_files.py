@@ -123,7 +123,7 @@ def test_unknown_entry_of_a_manifest_is_reported(bare):
 def test_reset_that_claims_a_solved_board_fails_against_the_node(playing, tmp_path):
     playing.write("tiles", "reset", "--out", record := tmp_path / "record.json")
     run = playing.run("verify", forge(record, plan__steps__0__move__before__board="123456780"))
-    assert (run.status, failing(run)) == (1, {"before": "failed"})
+    assert (run.status, failing(run)) == (1, {"rules": "failed", "before": "failed"})
 
 
 def test_record_names_the_call_that_was_made(net, tmp_path):

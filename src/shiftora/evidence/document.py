@@ -198,7 +198,7 @@ class Document(Part):
         if info.context != _STORED or not isinstance(fields, dict):
             return validate(fields)
         _require_version(fields)
-        derived = set(cls.model_computed_fields)
+        derived = list(cls.model_computed_fields)
         framing = {"format", "version", *derived, *["digest"] * cls.SEALED}
         document = validate({key: value for key, value in fields.items() if key not in framing})
         if cls.SEALED:

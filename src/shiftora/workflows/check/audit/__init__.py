@@ -5,11 +5,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from shiftora.builds.standards import standard_abi
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.rpc import snapshot
 from shiftora.workflows.check.audit.events import Unrecorded, unrecorded
 from shiftora.workflows.check.audit.recorded import Recorded
-from shiftora.workflows.check.audit.scope import UNKNOWN_EVENT, Scope, Subject, declared_in
+from shiftora.workflows.check.audit.scope import (
+    UNKNOWN_EVENT,
+    Scope,
+    Subject,
+    declared_in,
+    last_part,
+)
 from shiftora.workflows.check.audit.sources import SourceFault, source_faults
 from shiftora.workflows.check.audit.storage import Ledger, Overwritten
 from shiftora.workflows.check.audit.views import Drift, ViewAudit
@@ -90,7 +97,7 @@ def audit(
     }
     if scope.watch or scope.allow:
         seen = [*views.values(), *ledger.subjects(), *_events_of(contracts)]
-        scope.require_known(seen, _variables_of(contracts, recorded))
+        scope.require_known(seen, _unwatchable(contracts, recorded))
 
     # Only now, as a node keeps the state of few blocks.
     newest = max((each.header.number for each in recorded.in_order), default=0)
@@ -117,16 +124,18 @@ def audit(
 
 
 def _events_of(contracts: Contracts) -> Iterator[Subject]:
+    """All that the directory can name a log by."""
+    directory = contracts.directory
     for address, name in contracts.names.items():
-        abi = contracts.directory.abi_at(address)
-        yield from (Subject(name, event.name) for event in (abi.events if abi else ()))
+        abis, on_trust = directory.abis(address), directory.abis_on_trust(address)
+        abis += [] if on_trust is None else [*on_trust, standard_abi()]
+        yield from (Subject(name, event.name) for abi in abis for event in abi.events)
         yield Subject(name, UNKNOWN_EVENT)
 
 
-def _variables_of(contracts: Contracts, recorded: Recorded) -> Iterator[Subject]:
-    for variables in (
-        *map(contracts.directory.variables, contracts.names),
-        *recorded.variables.values(),
-    ):
-        for name in declared_in(variables):
-            yield Subject.named(variables, name.rpartition(".")[2])
+def _unwatchable(contracts: Contracts, recorded: Recorded) -> Iterator[Subject]:
+    """Every variable, written or not, and the events that a build may log without declaring."""
+    listed = map(contracts.directory.variables, contracts.names)
+    for variables in *listed, *recorded.variables.values():
+        yield from (Subject.named(variables, last_part(name)) for name in declared_in(variables))
+        yield from (Subject(variables.contract, event.name) for event in standard_abi().events)

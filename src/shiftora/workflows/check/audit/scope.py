@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from shiftora.errors import BadInput
+from shiftora.evidence.effects import StorageWrite
 from shiftora.evidence.slots import FIRST_HASHED
 from shiftora.evidence.variables import Assignment, Variables
 
@@ -22,21 +23,25 @@ class Subject(NamedTuple):
     @classmethod
     def named(cls, variables: Variables, name: str) -> Self:
         """A module's variable, such as `ownable.owner`, shares the name of its getter."""
-        own = (each for each in declared_in(variables) if _last_part(each) == name)
+        own = (each for each in declared_in(variables) if last_part(each) == name)
         return cls(variables.contract, name, tuple(own))
 
     @classmethod
+    def of_slot(cls, variables: Variables, write: StorageWrite) -> Self:
+        """As `slot3`, which for a map covers each entry whose key is known."""
+        slot = write.path[0].slot if write.path else write.slot
+        return cls(variables.contract, f"slot{slot if slot < FIRST_HASHED else hex(slot)}")
+
+    @classmethod
     def assigned(cls, variables: Variables, assignment: Assignment) -> Self:
-        """`terms[7].cap` also goes by `terms[7]` and `terms`. With no layout, it is `slot3`."""
-        if (variable := assignment.variable) is None:
-            path = assignment.writes[0].path
-            slot = path[0].slot if path else assignment.slot
-            return cls(variables.contract, f"slot{slot if slot < FIRST_HASHED else hex(slot)}")
+        """`terms[7].cap` also goes by `terms[7]` and `terms`."""
+        slot, variable = cls.of_slot(variables, assignment.writes[0]), assignment.variable
+        if variable is None:
+            return slot
         outer = [variable[: end.start()] for end in re.finditer(r"[.\[]|$", variable)]
-        declared = next((each for each in declared_in(variables) if each in outer), variable)
-        name = variable if declared not in declared_in(variables) else _last_part(declared)
-        inner = [name + each.removeprefix(declared) for each in outer if each.startswith(declared)]
-        return cls(variables.contract, name, (*outer, *inner))
+        declared = next((each for each in declared_in(variables) if each in outer), None)
+        name = last_part(declared) if declared else variable
+        return cls(variables.contract, name, (*outer, slot.name))
 
     @property
     def full_name(self) -> str:
@@ -54,7 +59,7 @@ def declared_in(variables: Variables) -> list[str]:
     return [each.name.removeprefix(".") for each in members]
 
 
-def _last_part(name: str) -> str:
+def last_part(name: str) -> str:
     return name.rpartition(".")[2]
 
 

@@ -66,12 +66,12 @@ class Ledger:
                     self.breaks.append((write.going(write.after, now), None))
 
     def subjects(self) -> Iterator[Subject]:
-        """Every variable that shares a slot with one that was written."""
+        """Every variable in a slot that was written, and the slot itself."""
         for write in self.last.values():
             variables = self._variables[write.address]
-            for changed in write, write.going(0, 2**256 - 1), write.going(0, 1):
-                for assignment in variables.assignments([changed]):
-                    yield Subject.assigned(variables, assignment)
+            yield Subject.of_slot(variables, write)
+            for assignment in variables.assignments([write], unchanged=True):
+                yield Subject.assigned(variables, assignment)
 
     def overwritten(self, scope: Scope) -> list[Overwritten]:
         together: dict[tuple[str, str | None], list[StorageWrite]] = defaultdict(list)

@@ -73,9 +73,8 @@ class ViewAudit:
         return dict.fromkeys(unknown) | found
 
     def _shown_by(self, log: ReleaseLog) -> Iterator[Shown]:
-        stated = *log.views, *(log.diverged_views if log.state == "closed" else ())
-        if stated and (last := self.recorded.transactions.get(log.transactions[-1])):
-            answers = {(each.contract, each.view): each.answer for each in stated}
+        if log.views and (last := self.recorded.transactions.get(log.transactions[-1])):
+            answers = {(each.contract, each.view): each.answer for each in log.views}
             named = ((view, (view.contract, view.name)) for view in self.now)
             yield Shown(last, {view: answers[name] for view, name in named if name in answers})
 
