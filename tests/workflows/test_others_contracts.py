@@ -76,7 +76,7 @@ def test_a_call_through_a_proxy_is_read_as_its_logics_at_the_proxy(net):
         ("Shell", variable) for variable in ("keeper", "limit", "implementation")
     ]
     assert net.run("call", "Shell", "limit").json["result"] == 7
-    assert net.run("audit", net.manifest).status == 0
+    assert net.run("audit", net.manifest, "--allow", "Shell.Started").status == 0
     net.rpc("anvil_setStorageAt", net.at("Shell"), "0x1", f"0x{8:064x}")
     audit = shiftora(*net.arguments("audit", net.manifest, "--watch", "Shell.limit"))
     assert (audit.status, "Shell.limit" in audit.out) == (1, True), audit.err
@@ -112,6 +112,29 @@ def test_a_strangers_token_needs_no_set_up_and_an_honest_release_has_no_caution(
     sent = net.write("send", booked("Coin"), "approve", OTHER.address, "2.5e18").json
     assert sent["action"].endswith("(2.5 CN))")
     assert net.run("verify", sent["record"], "--strict").status == 0
+
+
+def test_the_manifest_keeps_what_a_release_used_of_the_book(net):
+    steps = Steps(net)
+    steps.call(booked("Registry"), "start(address,uint256)", OTHER.address, 3)
+    steps.call(booked("Coin"), "transfer(address,uint256)", NEW_OWNER, 1)
+    assert steps.shown("--strict").status == 1
+    previewed = steps.previewed(*BOOK, "--strict", name="second.json")
+    Path("book.json").unlink()
+    previewed.deployed()
+    manifest = json.loads(net.manifest.read_text())
+    kept = {it["name"]: [each["name"] for each in it["abi"]] for it in manifest["labels"].values()}
+    assert kept == {"Registry": ["start", "Started"], "Coin": [], "Payroll": []}
+    first, second = manifest["releases"][-1]["transactions"]
+    records = [next(net.folder.rglob(f"*{hash_[2:]}*.json")) for hash_ in (first, second)]
+    answers = [net.run("verify", record, "--strict") for record in records]
+    assert [(each.status, each.json["check_reasons"]) for each in answers] == [(0, {})] * 2
+    assert answers[0].json["action"].startswith("call Registry.start(keeper=")
+    assert f"Coin.transfer(to=Payroll ({NEW_OWNER})" in answers[1].json["action"]
+    assert net.run("call", "Coin", "balanceOf", "Payroll").json["result"] == 1
+    assert net.run("audit", net.manifest).status == 0
+    forge(records[1], **{f"plan__labels__{NEW_OWNER}__name": "Charity"})
+    assert "Payroll, not Charity" in net.run("verify", records[1]).json["reason"]
 
 
 def test_a_name_from_the_book_cannot_pass_for_another_contracts(net):
