@@ -11,10 +11,12 @@ from shiftora.builds.build import Build
 from shiftora.builds.standards import standard_abi
 from shiftora.errors import BadInput
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.effects import Emitted
+from shiftora.evidence.effects import BlockTime, Emitted
 from shiftora.evidence.facts import Log, account_topic
 from shiftora.evidence.labels import Label
 from shiftora.evidence.plan import PlannedStep, Step, Token
+from shiftora.rpc.traces import Frame
+from shiftora.workflows.predict.simulators.scenario import Run
 from shiftora.workflows.store.address_book import read_book
 from shiftora.workflows.store.contracts import directory_from
 from tests.support.protocol import calldata
@@ -187,3 +189,20 @@ def test_an_address_book_is_read_as_people_write_it(tmp_path, abi):
 def test_a_bad_address_book_is_refused_with_its_cause(tmp_path, fields, cause):
     with pytest.raises(BadInput, match=f"book.json: .*{cause}"):
         book(tmp_path, fields)
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "passed_on", "found"),
+    [
+        ("CALL", b"start", b"start", {COIN: [OWN]}),
+        ("CREATE", b"code and start", b"start", {COIN: [OWN]}),
+        ("CALL", b"start", b"a library's own data", {}),
+    ],
+)
+def test_a_proxy_is_a_contract_that_delegates_what_it_was_given(kind, given, passed_on, found):
+    frames = [
+        Frame(kind, PAYEE, COIN, 0, given, b"", 0),
+        Frame("STATICCALL", COIN, PAYEE, 0, b"a beacon", b"", 1),
+        Frame("DELEGATECALL", COIN, OWN, 0, passed_on, b"", 1),
+    ]
+    assert Run(BlockTime(0, 0), [], b"", 0, frames=frames).implementations == found

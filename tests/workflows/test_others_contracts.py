@@ -14,6 +14,7 @@ from tests.support.forging import forge
 from tests.support.network import OTHER, WALLET
 from tests.support.programs import ROOT
 from tests.support.protocol import NEW_OWNER, Steps, init_code
+from tests.support.safe import Safe
 from tests.support.shared_node import SharedNode
 
 PROXIED = ROOT / "tests/fixtures/proxied"
@@ -76,7 +77,7 @@ def test_a_call_through_a_proxy_is_read_as_its_logics_at_the_proxy(net):
         ("Shell", variable) for variable in ("keeper", "limit", "implementation")
     ]
     assert net.run("call", "Shell", "limit").json["result"] == 7
-    assert net.run("audit", net.manifest, "--allow", "Shell.Started").status == 0
+    assert net.run("audit", net.manifest).status == 0
     net.rpc("anvil_setStorageAt", net.at("Shell"), "0x1", f"0x{8:064x}")
     audit = shiftora(*net.arguments("audit", net.manifest, "--watch", "Shell.limit"))
     assert (audit.status, "Shell.limit" in audit.out) == (1, True), audit.err
@@ -164,3 +165,24 @@ def test_submit_shows_a_books_names_only_with_the_book(net):
     assert [name for name in ("Registry", "Payroll", "keeper") if name in shown] == []
     assert net.run("verify", "record.json").json["checks"]["deployment"] == "not checked"
     assert net.run("call", "Registry", "limit", *BOOK).json["result"] == 3
+
+
+def test_a_safes_batch_that_changes_its_owners_reads_in_words(net):
+    safe = Safe(net)
+    steps = Steps(net, safe.address)
+    steps.call(safe.address, "addOwnerWithThreshold(address,uint256)", booked("Coin"), 1)
+    steps.call(booked("Coin"), "approve(address,uint256)", OTHER.address, 2**256 - 1)
+    previewed = steps.previewed("--strict", name="second.json")
+    assert previewed.fields["sender_is_contract"]
+    batch = shiftora("export", previewed.path, "--format", "safe").json
+    previewed.against(hash_ := safe.execute(batch))
+    answer = net.run("verify", next(net.folder.rglob(f"*{hash_[2:]}*.json")), "--strict").json
+    assert (answer["verdict"], answer["check_reasons"]) == ("matched", {})
+    assert answer["reason"].startswith("it made the batch of 2 predicted steps")
+    for part in (".addOwnerWithThreshold(owner=", "(unlimited))"):
+        assert part in answer["action"]
+    assert [each["name"] for each in answer["actual_events"]] == [
+        "AddedOwner",
+        "ChangedThreshold",
+        "Approval",
+    ]
