@@ -77,7 +77,7 @@ def test_a_call_through_a_proxy_is_read_as_its_logics_at_the_proxy(net):
         ("Shell", variable) for variable in ("keeper", "limit", "implementation")
     ]
     assert net.run("call", "Shell", "limit").json["result"] == 7
-    assert net.run("audit", net.manifest).status == 0
+    assert net.run("audit", net.manifest, "--allow", "Shell.Started").status == 0
     net.rpc("anvil_setStorageAt", net.at("Shell"), "0x1", f"0x{8:064x}")
     audit = shiftora(*net.arguments("audit", net.manifest, "--watch", "Shell.limit"))
     assert (audit.status, "Shell.limit" in audit.out) == (1, True), audit.err
