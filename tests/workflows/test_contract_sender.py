@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from shiftora.evidence.creation import created_address
-from shiftora.workflows.predict.simulators import fork, local, on_node
+from shiftora.workflows.predict.simulators import trace
 from shiftora.workflows.predict.simulators.scenario import NEXT, SOON, Scenario
 from tests.support.deploying import Previewed
 from tests.support.network import OTHER
@@ -21,8 +21,15 @@ def safe(bare):
     return Safe(bare).address
 
 
-@pytest.mark.parametrize("simulator", [on_node, fork, local], ids=lambda it: it.__name__[-7:])
-def test_origin_moves_while_the_safe_calls_pays_and_answers(bare, safe, simulator, with_anvil):
+@pytest.mark.parametrize("is_safe", [True, False], ids=["a Safe", "another contract"])
+@pytest.mark.parametrize("simulator", ["with_anvil", "without_anvil"])
+def test_origin_moves_while_the_sender_calls_pays_and_answers(
+    bare, safe, simulator, is_safe, request
+):
+    request.getfixturevalue(simulator)
+    if not is_safe:
+        bare.set_code(safe, "0x600260005260206000f3")  # it answers 2 to anything
+        bare.mine()
     steps = [
         call(WORKSHOP, "tell_origin()"),
         call(WORKSHOP, "note(uint256,uint256)", 1, 1, value=6),
@@ -30,7 +37,7 @@ def test_origin_moves_while_the_safe_calls_pays_and_answers(bare, safe, simulato
         call(WORKSHOP, "spawn_and_fail()"),
     ]
     scenarios = [Scenario(steps, [1_000_000] * 4, timing) for timing in (NEXT, SOON)]
-    found = simulator.simulate(snapshot_of(bare.proxy.url, safe), scenarios)
+    found = trace(snapshot_of(bare.proxy.url, safe), scenarios)
     origins = {safe.lower()}
     for told, paid, answered, failed in found:
         (log,) = told.logs

@@ -69,12 +69,17 @@ def test_constructor_that_needs_an_earlier_one_is_deployed(amsterdam, with_anvil
     assert run.json["verdict"] == "matched", run.err
 
 
-def test_without_anvil_only_independent_constructors_are_priced(amsterdam, without_anvil):
-    refused = preview(amsterdam, *DEPENDENT)
-    assert refused.status == 1
-    assert "step 2 needs an earlier step" in refused.err
-    assert "npm install" in refused.err
-    deploy(amsterdam, preview(amsterdam, "Workshop", "Stamped"))
+def test_without_anvil_too(amsterdam, without_anvil):
+    deploy(amsterdam, preview(amsterdam, *DEPENDENT))
+
+
+def test_code_up_to_amsterdams_limit_is_priced(amsterdam, with_anvil):
+    def code_of(size):
+        return Step(None, 0, bytes.fromhex(f"62{size:06x}3df3"))
+
+    assert limits(amsterdam, [code_of(25_000)])[0] > 30_000_000
+    with pytest.raises(Refused, match="is 65,537 bytes; the limit is 65,536"):
+        limits(amsterdam, [code_of(65_537)])
 
 
 def test_each_limit_is_enough_and_not_lavish_for_few_requests(amsterdam, with_anvil):

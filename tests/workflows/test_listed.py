@@ -31,7 +31,10 @@ def read(text):
 def test_forges_dry_run(key):
     steps = [Step(None, 0, bytes.fromhex("60013df3")), Step(BOX, 10**18, keccak(b"open()")[:4])]
     text = (LISTED / "forge.json").read_text().replace('"input"', f'"{key}"')
-    assert read(text) == Listed(steps, ME, 31337, 4)
+    listed = read(text)
+    assert listed == Listed(steps, ME, 31337, 4, listed.labels)
+    assert [each["name"] for each in listed.labels[BOX].abi] == ["open"]
+    assert read(text.replace("open()", "close()")).labels == {}
 
 
 def test_safe_batch_with_a_call_from_the_form():
@@ -39,7 +42,43 @@ def test_safe_batch_with_a_call_from_the_form():
     selector = keccak(text=f"configure({','.join(types)})")[:4]
     data = selector + encode(types, [[ME, BOX], '"café"', True, (10**21 + 1, "a, b")])
     steps = [Step(BOX, 0, data), Step(BOX, 15 * 10**17, b"")]
-    assert steps_from_file(LISTED / "safe.json") == Listed(steps, ME, 10)
+    listed = steps_from_file(LISTED / "safe.json")
+    assert listed == Listed(steps, ME, 10, labels=listed.labels)
+    (function,) = listed.labels[BOX].abi
+    assert [each["name"] for each in function["inputs"]] == ["keepers", "note", "", "limit"]
+
+
+@pytest.mark.parametrize(
+    ("type_", "plain", "misread"),
+    [
+        ("uint256", "100", "1e2"),
+        ("uint256", " 0x64", "1ether"),
+        ("uint256", "5", 5),
+        ("uint256[]", '[1, "2"]', "[1, 2e1]"),
+        ("bool[]", "[true]", "(true)"),
+        ("bool", "false", False),
+        ("bytes", "0x12", "12"),
+        ("string[]", '["a"]', "[a]"),
+        ("tuple", "[1, false]", '[1, "false"]'),
+        ("tuple", '["9007199254740993", true]', "[9007199254740993, true]"),
+        ("tuple", '{"n": 1, "on": true}', "(1,true)"),
+    ],
+)
+def test_value_that_the_builder_reads_otherwise_is_refused(type_, plain, misread):
+    def batch(typed):
+        parameter = {"name": "x", "type": type_}
+        if type_ == "tuple":
+            parameter["components"] = [
+                {"name": "n", "type": "uint256"},
+                {"name": "on", "type": "bool"},
+            ]
+        method = {"name": "f", "inputs": [parameter]}
+        entry = {"to": BOX, "contractMethod": method, "contractInputsValues": {"x": typed}}
+        return read(json.dumps({"meta": {}, "transactions": [entry]}))
+
+    assert batch(plain).steps[0].data
+    with pytest.raises(BadInput, match="Builder would read the argument x otherwise"):
+        batch(misread)
 
 
 @pytest.mark.parametrize("flags", [[], ["--format", "safe"]])
@@ -60,6 +99,9 @@ def test_our_own_export(bare, flags):
         ({"value": 1e30}, '"value": it takes a whole number'),
         ({"data": "0x123"}, '"data": it takes 0x and two hex digits'),
         ({"data": "0x12"}, "two ways, which disagree"),
+        ({"contractMethod": None, "input": "0x12"}, 'Builder ignores "input"'),
+        ({"transaction": {"to": ME}}, 'Builder ignores "transaction"'),
+        ({"value": "1e2"}, 'Builder would read "value" otherwise'),
         ({"operation": 1}, "delegate call"),
         ({"contractInputsValues": {"note": ""}}, "no value for keepers"),
         ({"contractMethod": {"name": "f", "inputs": 3}}, "does not describe a function"),

@@ -220,16 +220,17 @@ def test_export_refuses_reviews_that_would_diverge_in_order(shop, safe, monkeypa
     )
     assert "not tried in order" in shiftora("export", "r.json", "r.json", "--format", "safe").err
     monkeypatch.setenv("SHIFTORA_RPC", shop.proxy.url)
-    run = shiftora("export", "r.json", "r.json", "--format", "safe", "--out", "batch.json")
-    assert (run.status, "Warning: call 2" in run.err) == (0, True)
+    both = "export", "r.json", "r.json", "--format", "safe", "--out", "batch.json"
+    run = shiftora(*both)
+    assert (run.status, "call 2" in run.err, Path("batch.json").exists()) == (1, True, False)
+    monkeypatch.delenv("SHIFTORA_RPC")
+    assert shiftora(*both).status == 0
     together = Previewed(shop, "--transactions", "batch.json", sender=safe.address)
     hash_ = safe.execute(json.loads(Path("batch.json").read_text()))
     assert shop.run("verify", hash_, "--against", together.path, "--out", shop.manifest).status == 0
     reserve = "Shop", "reserve", "--value", "0.6ether"
-    assert (
-        "the calls send 1.2 ETH, but the Safe has 1 ETH"
-        in Reviews(safe, reserve, reserve).export().err
-    )
+    run = Reviews(safe, reserve, reserve).export()
+    assert (run.status, hashes_in(run), "1.2 ETH" in run.err) == (1, [], True), run.err
 
 
 def test_export_gives_a_hash_only_where_it_is_sure(shop, safe, monkeypatch):
@@ -238,7 +239,7 @@ def test_export_gives_a_hash_only_where_it_is_sure(shop, safe, monkeypatch):
     own = safe.deploy("libraries/MultiSendCallOnly")
     shop.set_code(safe.multi_send, "0x00")
     run = reviews.export()
-    assert (run.status, hashes_in(run), "--multi-send names" in run.err) == (0, [], True)
+    assert (run.status, hashes_in(run), "--multi-send names" in run.err) == (1, [], True)
     assert hashes_in(reviews.export("--multi-send", own)) == [
         safe.hash_of((own, *reviews.action[1:]))
     ]
@@ -248,4 +249,4 @@ def test_export_gives_a_hash_only_where_it_is_sure(shop, safe, monkeypatch):
     shop.proxy.on("eth_chainId", lambda *_: {"result": "0x1"})
     assert (reviews.export().status, "wrong chain" in reviews.export().err) == (1, True)
     monkeypatch.setenv("SHIFTORA_RPC", shop.proxy.url)
-    assert shiftora("export", *reviews.files, "--format", "safe").status == 0
+    assert shiftora("export", *reviews.files, "--format", "safe").status == 1

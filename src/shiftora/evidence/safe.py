@@ -9,7 +9,9 @@ from eth_abi.exceptions import DecodingError
 from eth_hash.auto import keccak
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
+from shiftora.errors import Refused
 from shiftora.evidence.document import checksummed, hash_of
+from shiftora.evidence.facts import account_topic
 from shiftora.evidence.plan import Step
 
 CALL, DELEGATE_CALL = 0, 1
@@ -55,6 +57,9 @@ L2_ANNOUNCEMENT = keccak(f"SafeMultiSigTransaction({','.join(_FIELDS)},bytes,byt
 MODULE_EXECUTION = keccak(b"ExecutionFromModuleSuccess(address)")
 HASH_APPROVAL = keccak(b"ApproveHash(bytes32,address)")
 
+NONCE_SLOT, _APPROVALS_SLOT = 5, 8
+GUARD_SLOT = int.from_bytes(keccak(b"guard_manager.guard.address"))
+
 _MOST_NONCES = 20_000
 _MOST_CARRIED = 16
 
@@ -78,13 +83,7 @@ class SafeTransaction(NamedTuple):
         """As Safe's app makes it from a Transaction Builder's batch."""
         if len(calls) == 1:
             return cls(str(calls[0].to), calls[0].value, calls[0].data)
-        packed = b"".join(
-            bytes([CALL]) + decode_hex(str(to)) + value.to_bytes(32) + len(data).to_bytes(32) + data
-            for to, value, data in calls
-        )
-        return cls(
-            multi_send, 0, MULTI_SEND + eth_abi.abi.encode(["bytes"], [packed]), DELEGATE_CALL
-        )
+        return cls(multi_send, 0, multi_send_calldata(calls), DELEGATE_CALL)
 
     @classmethod
     def from_calldata(cls, calldata: bytes) -> Self | None:
@@ -115,7 +114,13 @@ class SafeTransaction(NamedTuple):
         """The calldata that asks a Safe for its hash."""
         return _GET_HASH + eth_abi.abi.encode([*_FIELDS, "uint256"], [*self, nonce])
 
-    def calls(self) -> list[Step] | None:
+    def calldata(self, approved_by: Sequence[str]) -> bytes:
+        """What executes it, once these owners have approved its hash on the chain."""
+        owners = sorted(map(account_topic, approved_by))
+        signatures = b"".join(owner + bytes(32) + b"\x01" for owner in owners)
+        return _EXEC_TRANSACTION + eth_abi.abi.encode([*_FIELDS, "bytes"], [*self, signatures])
+
+    def calls(self, safe: str) -> list[Step] | None:
         """None if it makes a delegate call, other than one that asks for a batch of plain calls."""
         if self.operation == CALL:
             return [Step(self.to, self.value, self.data)]
@@ -125,7 +130,36 @@ class SafeTransaction(NamedTuple):
             (packed,) = eth_abi.abi.decode(["bytes"], self.data[4:], strict=False)
         except (DecodingError, OverflowError):
             return None
-        return _unpacked(packed)
+        calls = _unpacked(packed)
+        if not (calls and any(call.to == NOBODY for call in calls)):
+            return calls
+        # Since 1.5.0, a zero recipient is the Safe itself. Only a known address shows the version.
+        meant = safe if self.to in CALL_ONLY_BY_VERSION["1.5.0"] else NOBODY
+        read = [call._replace(to=meant) if call.to == NOBODY else call for call in calls]
+        return read if is_official(self.to) else None
+
+
+def multi_send_calldata(calls: Sequence[Step]) -> bytes:
+    packed = b"".join(
+        bytes([CALL]) + decode_hex(str(to)) + value.to_bytes(32) + len(data).to_bytes(32) + data
+        for to, value, data in calls
+    )
+    return MULTI_SEND + eth_abi.abi.encode(["bytes"], [packed])
+
+
+def require_unambiguous(calls: Sequence[Step]) -> None:
+    for number, call in enumerate(calls if calls[1:] else (), 1):
+        if call.to == NOBODY:
+            raise Refused(
+                f"step {number} goes to the zero address, which in a batch MultiSend 1.5.0 takes "
+                "for the Safe itself; write the Safe's address, or send that step alone"
+            )
+
+
+def approval_slot(owner: str, hash_: bytes) -> int:
+    """Of `approvedHashes[owner][hash_]`."""
+    owners_map = keccak(account_topic(owner) + _APPROVALS_SLOT.to_bytes(32))
+    return int.from_bytes(keccak(hash_ + owners_map))
 
 
 def domain_hash(chain_id: int, safe: str) -> bytes:

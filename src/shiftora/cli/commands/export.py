@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from shiftora.cli.options import network as options
 from shiftora.cli.views.terminal import print_json, say
@@ -53,13 +52,12 @@ def export(
 ) -> None:
     """Write the unsigned transactions of a review or a preview, to be signed elsewhere.
 
-    It needs no node and no key. A Safe's batch can hold several reviews. With a node, they are
-    tried in order, and the hash that the Safe's owners will sign is shown.
+    It needs no node and no key. A Safe's batch can hold several reviews. With a node, the batch is
+    tried as one transaction, and the hash that the Safe's owners will sign is shown.
     """
     asking, choices = None, SafeChoices(safe_nonce, multi_send)
     if form == "safe" and (node := Node.at(rpc) if rpc else local_node()):
-        origin = click.get_current_context().get_parameter_source("rpc")
-        asking = SafeNode(node, origin == ParameterSource.COMMANDLINE, choices)
+        asking = SafeNode(node, bool(rpc), choices)
     elif choices != SafeChoices():
         raise BadInput("--safe-nonce and --multi-send need --format safe and a node")
     fields, transactions, hashes = exported(sources, form == "safe", path, say, asking)

@@ -54,8 +54,15 @@ def calls_inside(transaction: Transaction) -> Sequence[Step]:
     """What a transaction asks of a Safe, where that is sure whatever code stands anywhere."""
     asked = SafeTransaction.from_calldata(transaction.data)
     if asked and (asked.operation == safe.CALL or safe.is_official(asked.to)):
-        return asked.calls() or ()
+        return asked.calls(str(transaction.to)) or ()
     return ()
+
+
+def logs_of_calls(account: str, logs: Sequence[Log]) -> Sequence[Log]:
+    """Of a transaction in which a Safe, called directly, executes once."""
+    ends = (n for n, log in enumerate(logs) if log.address == account and _ends_execution(log))
+    span = logs[: max(ends, default=len(logs))]
+    return span[_start_of_calls(account, span, None) :]
 
 
 def _unclear(logs: list[Log], reason: str) -> Execution:
@@ -76,7 +83,7 @@ def _by_safe(
         span = logs[after + 1 : end]
         start = _start_of_calls(account, span, relayer)
         around, inner = around + span[:start], inner + span[start:]
-    batches = [each.calls() for each in asked]
+    batches = [each.calls(account) for each in asked]
     faults = map(_fault, asked, batches, (logs[end] for end in ends))
     fault = next(filter(None, faults), None)
     if any(_is(log, account, safe.MODULE_EXECUTION) for log in around):

@@ -1,6 +1,6 @@
 """Choosing a gas limit that gives the same run as unlimited gas would."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import shake_128
 
@@ -12,7 +12,7 @@ from shiftora.rpc.node import NodeError
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.node_gas import priced_by_node
 from shiftora.workflows.predict.simulation import Observation
-from shiftora.workflows.predict.simulators import simulate
+from shiftora.workflows.predict.simulators import simulate, trace, tracer
 from shiftora.workflows.predict.simulators.scenario import Run, Scenario
 
 _PROBE = Step(None, 0, bytes.fromhex("60013d55" + "6101003df3") + shake_128().digest(1_024))
@@ -45,28 +45,30 @@ def enough_gas(
     node simulated them itself, they lack only what a rollup's estimates add for their data.
     """
     steps, runs = [each.step for each in observed], [each.run for each in observed]
-    ceiling = gas_ceiling(snapshot, max(filter(None, estimates), default=0))
     gas = [max(e or 0, run.gas_used) for run, e in zip(runs, estimates, strict=True)]
-    (limited,) = simulate(snapshot, [_limited(snapshot, steps, gas)])
-    if _first_short(runs, limited) is not None:
-        # This simulator may not be the one that observed them.
-        (limited,) = simulate(snapshot, [Scenario(steps, [ceiling] * len(steps))])
-        if limited[-1].failure:
-            return list(map(max, gas, priced_by_node(snapshot, steps, runs, ceiling)))
-        gas = [max(least, run.gas_used) for least, run in zip(gas, limited, strict=True)]
-        gas = _raised(snapshot, steps, limited, gas, ceiling)
-    # Whoever executes a contract's transaction prices it. A lone step is its own probe.
-    if snapshot.is_contract or (not steps[1:] and _about_equal(estimates[0], limited[0].gas_used)):
+    if snapshot.is_contract and steps[1:]:  # a batch has one limit, which its executor chooses
         return gas
-    if _about_equal(probed := node_estimate(snapshot, _PROBE), _PROBE_GAS):
-        return gas
-    if probed and limited[0].by_node:
-        ((run,),) = simulate(snapshot, [Scenario([_PROBE], [ceiling])])
-        if run.by_node:
-            surcharge = 0 if _about_equal(probed, run.gas_used) else max(probed - run.gas_used, 0)
-            sizes = (max(len(step.data) / len(_PROBE.data), 1) for step in steps)
-            return [n + int(surcharge * size) for n, size in zip(gas, sizes, strict=True)]
-    return list(map(max, gas, priced_by_node(snapshot, steps, runs, ceiling)))
+    ceiling = gas_ceiling(snapshot, max(gas))
+    own = [each.on_node for each in observed if each.on_node]
+    fails_on_node, raised = any(run.failure for run in own), None
+    if own and not fails_on_node:
+        raised = _raised(snapshot, lambda it: simulate(snapshot, [it]), steps, own, gas, ceiling)
+    by_node = raised is not None
+    if raised is None:
+        with tracer(snapshot) as run:
+            raised = _raised(snapshot, lambda it: [run(it)], steps, runs, gas, ceiling) or gas
+    # A lone step's own estimate shows whether the node prices gas as the simulator does.
+    alone = not steps[1:] and _about_equal(estimates[0], (own if by_node else runs)[0].gas_used)
+    if snapshot.is_contract or (alone and not fails_on_node):
+        return raised
+    if _about_equal(probed := node_estimate(snapshot, _PROBE), _PROBE_GAS) and not fails_on_node:
+        return raised
+    if probed and by_node and (probe := simulate(snapshot, [Scenario([_PROBE], [ceiling])])):
+        used = probe[0][0].gas_used
+        surcharge = 0 if _about_equal(probed, used) else max(probed - used, 0)
+        sizes = (max(len(step.data) / len(_PROBE.data), 1) for step in steps)
+        return [n + int(surcharge * size) for n, size in zip(raised, sizes, strict=True)]
+    return list(map(max, raised, priced_by_node(snapshot, steps, runs, ceiling)))
 
 
 def _about_equal(estimate: int | None, simulated: int) -> bool:
@@ -75,16 +77,22 @@ def _about_equal(estimate: int | None, simulated: int) -> bool:
 
 
 def _raised(
-    snapshot: Snapshot, steps: Sequence[Step], runs: Sequence[Run], least: list[int], ceiling: int
-) -> list[int]:
+    snapshot: Snapshot,
+    simulator: Callable[[Scenario], list[list[Run]] | None],
+    steps: Sequence[Step],
+    runs: Sequence[Run],
+    estimates: list[int],
+    ceiling: int,
+) -> list[int] | None:
     """A refund hides gas that a step needs. So does a call that survives the failure of another.
 
-    Each round simulates the whole plan. So after a few, all later steps are raised at once.
+    `runs` are this simulator's, with unlimited gas. None is for one that stops answering. Each
+    round simulates the whole plan, so after a few, all later steps are raised at once.
     """
+    least = [max(n, run.gas_used) for n, run in zip(estimates, runs, strict=True)]
     gas, rounds = list(least), 0
-    while True:
-        (limited,) = simulate(snapshot, [_limited(snapshot, steps, gas)])
-        if (short := _first_short(runs, limited)) is None:
+    while limited := simulator(Scenario(steps, list(map(snapshot.limit_for, gas)))):
+        if (short := _first_short(runs, limited[0])) is None:
             return gas
         if snapshot.limit_for(gas[short]) >= ceiling:
             raise Refused(
@@ -94,10 +102,7 @@ def _raised(
         later = range(short + 1, len(steps)) if rounds > _CAREFUL_ROUNDS else ()
         for index in (short, *(n for n in later if gas[n] == least[n])):
             gas[index] = min(gas[index] * 3 // 2, ceiling)
-
-
-def _limited(snapshot: Snapshot, steps: Sequence[Step], gas: Sequence[int]) -> Scenario:
-    return Scenario(steps, list(map(snapshot.limit_for, gas)))
+    return None
 
 
 def _first_short(unlimited: Sequence[Run], limited: Sequence[Run]) -> int | None:
@@ -110,15 +115,20 @@ def least_gas(snapshot: Snapshot, observed: Observation, estimate: int) -> int |
 
     It is None for the usual call, which reverts outright if it has too little.
     """
-    used, steps = observed.run.gas_used, [observed.step]
-    whole = Scenario(steps, [snapshot.limit_for(estimate)])
-    _, (starved,) = simulate(snapshot, [whole, Scenario(steps, [used - 1])])
-    if starved.failure:
+    steps = [observed.step]
+
+    def runs_with(*limits: int) -> list[Run]:
+        scenarios = [Scenario(steps, [limit]) for limit in limits]
+        on_node = simulate(snapshot, scenarios) if observed.on_node else None
+        return [run for (run,) in on_node or trace(snapshot, scenarios)]
+
+    used, whole = (observed.on_node or observed.run).gas_used, snapshot.limit_for(estimate)
+    if runs_with(whole, used - 1)[1].failure:
         return None
-    limits = sorted({used * 65 // 64, used * 33 // 32, used * 9 // 8, estimate, *whole.gas_limits})
-    _, *runs = simulate(snapshot, [whole, *(Scenario(steps, [limit]) for limit in limits)])
-    enough = (n for n, (run,) in zip(limits, runs, strict=True) if same_work(observed.run, run))
-    return next(enough, *whole.gas_limits)
+    limits = sorted({used * 65 // 64, used * 33 // 32, used * 9 // 8, estimate, whole})
+    unlimited, *runs = runs_with(whole, *limits)
+    enough = (n for n, run in zip(limits, runs, strict=True) if same_work(unlimited, run))
+    return next(enough, whole)
 
 
 def same_work(unlimited: Run, limited: Run) -> bool:

@@ -1,5 +1,6 @@
 """Reading the steps from a list of transactions: our export, a Safe's batch, or forge's dry run."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,9 @@ from shiftora.builds.abi import AbiFunction
 from shiftora.builds.arguments import parse_arguments, parse_value
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.facts import Json
-from shiftora.evidence.plan import MAX_STEPS, Label, Step
+from shiftora.evidence.labels import Label, joined_labels
+from shiftora.evidence.plan import MAX_STEPS, Step
+from shiftora.workflows.predict import builder
 from shiftora.workflows.store import documents
 
 T = TypeVar("T")
@@ -17,6 +20,7 @@ T = TypeVar("T")
 _TYPES = {"to": "address", "from": "address", "createdFromSafeAddress": "address"}
 _TYPES |= {"data": "bytes", "input": "bytes", "value": "uint256", "operation": "uint8"}
 _TYPES |= {"nonce": "uint64", "chainId": "uint64", "chain": "uint64"}
+_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]{0,63}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,22 @@ def steps_from_file(path: Path) -> Listed:
     fields = documents.read_fields(path)
     with documents.naming(path):
         entries = _entries(fields)
-        steps, senders, chains, nonces = [], [], [], []
-        for number, entry in enumerate(entries, 1):
+        steps, senders, chains, nonces, labels = [], [], [], [], []
+        for number, outer in enumerate(entries, 1):
             with documents.naming(f"transaction {number}"):
-                steps.append(_step(entry, of_a_safe="meta" in fields))
+                # forge puts its own notes around each transaction.
+                inner, of_a_safe = outer.get("transaction"), "meta" in fields
+                entry = inner if isinstance(inner, dict) and not of_a_safe else outer
+                steps.append(_step(entry, of_a_safe))
+                labels.append(_labels(outer, steps[-1]))
                 senders.append(_field(entry, "from"))
                 chains.append(_field(entry, "chainId"))
                 nonces.append(_field(entry, "nonce"))
         if isinstance(fields.get("meta"), dict):
             senders.append(_field(fields["meta"], "createdFromSafeAddress"))
         chains += [_field(fields, "chainId"), _field(fields, "chain")]
-        return Listed(steps, _only(senders, "sender"), _only(chains, "chain"), nonces[0])
+        sender, chain_id = _only(senders, "sender"), _only(chains, "chain")
+        return Listed(steps, sender, chain_id, nonces[0], joined_labels(*labels))
 
 
 def _entries(fields: Json) -> list[Json]:
@@ -62,9 +71,7 @@ def _entries(fields: Json) -> list[Json]:
         raise Refused("it lists no transaction, so there is nothing to preview")
     if len(entries) > MAX_STEPS:
         raise Refused(f"it lists more than {MAX_STEPS:,} transactions; split the release")
-    # forge puts its own notes around each transaction.
-    inner = (each.get("transaction") for each in entries)
-    return [it if isinstance(it, dict) else each for each, it in zip(entries, inner, strict=True)]
+    return entries
 
 
 def _step(entry: Json, of_a_safe: bool) -> Step:
@@ -78,6 +85,8 @@ def _step(entry: Json, of_a_safe: bool) -> Step:
     if len(given) > 1:
         raise BadInput("it gives its data in two ways, which disagree")
     to, data = _field(entry, "to"), next(iter(given), None) or b""
+    if of_a_safe:
+        builder.require_plain_entry(entry)
     if to is None and (of_a_safe or not data):
         raise BadInput('it has no "to"')
     return Step(to, _field(entry, "value") or 0, data)
@@ -99,11 +108,43 @@ def _described_call(entry: Json) -> bytes | None:
             {"1": True, "0": False}.get(typed[key], typed[key]) if type_ == "bool" else typed[key]
             for key, type_ in zip(keys, function.types, strict=True)
         ]
-        return function.calldata(parse_arguments(function, values))
+        arguments = parse_arguments(function, values)
+        for key, parameter in zip(keys, method["inputs"], strict=True):
+            builder.require_plain_argument(key, parameter, typed[key])
+        return function.calldata(arguments)
     except BadInput:
         raise
     except Exception:  # eth-abi turns down a malformed type in many ways
         raise BadInput('its "contractMethod" does not describe a function') from None
+
+
+def _labels(entry: Json, step: Step) -> dict[str, Label]:
+    """The function that the file names, if its selector and its types give exactly the data."""
+    method, signature = entry.get("contractMethod"), entry.get("function")
+    try:
+        function = (
+            AbiFunction({"type": "function", "outputs": []} | _name_and_inputs(method))
+            if method
+            else AbiFunction.from_signature(signature or "")
+        )
+        arguments = function and function.arguments(step.data)
+        if function and arguments is not None and function.calldata(arguments) == step.data:
+            return {step.to: Label(abi=[function.entry])} if step.to else {}
+    except Exception:  # eth-abi turns down a malformed type in many ways
+        pass
+    return {}
+
+
+def _name_and_inputs(method: Json) -> Json:
+    def parameter(given: Json) -> Json:
+        name = given.get("name") or ""
+        kept = {"name": name if _IDENTIFIER.fullmatch(name) else "", "type": given["type"]}
+        components = [parameter(each) for each in given.get("components") or ()]
+        return kept | ({"components": components} if components else {})
+
+    if not _IDENTIFIER.fullmatch(method["name"]):
+        raise ValueError("no function has such a name")
+    return {"name": method["name"], "inputs": list(map(parameter, method["inputs"]))}
 
 
 def _field(fields: Json, name: str) -> Any:

@@ -10,17 +10,15 @@ from shiftora.builds import registry
 from shiftora.builds.arguments import parse_arguments
 from shiftora.builds.build import Build
 from shiftora.builds.compiler import named_build
-from shiftora.errors import BadInput, Refused
+from shiftora.errors import BadInput
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.node import Node
 from shiftora.workflows.predict import preflight
+from shiftora.workflows.predict.agreement import require_code_fits
 from shiftora.workflows.predict.prediction import Choices, predict
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recipe import Recipe
-
-MAX_RUNTIME_SIZE = 24_576  # EIP-170
-MAX_INIT_CODE_SIZE = 49_152  # EIP-3860
 
 
 def preview_packaged(node: Node, sender: str) -> Proposal:
@@ -34,6 +32,8 @@ def preview_named(
     snapshot = snapshots.take(node.reader(), sender, partial(preflight.reads, builds), None)
     by_address: dict[str, Recipe] = {}
     for index, recipe in enumerate(recipes):
+        build = recipe.build
+        require_code_fits(snapshot, build.name, build.runtime_size, len(recipe.init_code))
         address = str(recipe.step.created_address(sender, snapshot.nonce + index))
         if (first := by_address.setdefault(address, recipe)) is not recipe:
             names = f"{first.build.name} and {recipe.build.name}"
@@ -70,13 +70,6 @@ def recipes_for(
 def _recipe(build: Build, values: Sequence[Any], salt: str | None) -> Recipe:
     constructor = build.interface.constructor
     try:
-        recipe = Recipe(build, constructor.encode(parse_arguments(constructor, values)), salt)
+        return Recipe(build, constructor.encode(parse_arguments(constructor, values)), salt)
     except BadInput as error:
         raise BadInput(f"--args for {build.name}: {error}") from None
-    for code, size, limit in (
-        ("runtime code", build.runtime_size, MAX_RUNTIME_SIZE),
-        ("init code", len(recipe.init_code), MAX_INIT_CODE_SIZE),
-    ):
-        if size > limit:
-            raise Refused(f"the {code} of {build.name} is {size:,} bytes; the limit is {limit:,}")
-    return recipe

@@ -4,24 +4,27 @@ Amsterdam charges several times as much for new state, and Arbitrum adds gas for
 put to the node with overrides that stand for the steps before it.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from math import isqrt
 from typing import Any, NamedTuple
 
 from eth_utils.hexadecimal import decode_hex
 
-from shiftora.devnode.installed import GET_ANVIL, find_anvil
 from shiftora.errors import Refused
+from shiftora.evidence.effects import ether_changes
 from shiftora.evidence.facts import Json, quantity
 from shiftora.evidence.plan import Step
 from shiftora.rpc import calls
 from shiftora.rpc.fees import TRANSACTION_GAS_CAP
 from shiftora.rpc.node import Call
 from shiftora.rpc.snapshot import Snapshot
-from shiftora.workflows.predict.simulators import fork, simulate
-from shiftora.workflows.predict.simulators.scenario import Run, Scenario
+from shiftora.workflows.predict.simulators import tracer
+from shiftora.workflows.predict.simulators.scenario import Override, Run, Scenario, Timing
 
 _BATCH = 25
+_IN_THE_NEWEST_BLOCK = Timing(0, 0, 0, 0)
+_AMPLE_ETHER = 10**27
 _TESTER = "0x" + "c0b2" * 10
 _TESTER_STATE = {_TESTER: {"code": "0x60013d5560203df3"}}  # fills a slot, and returns a word
 _TESTER_GAS = 41_000
@@ -44,38 +47,46 @@ def priced_by_node(
         for step, run in zip(steps, runs, strict=True)
     ]
     first = {kind: index for index, kind in reversed(list(enumerate(kinds)))}
-    isolate = _on_a_fork if steps[1:] and find_anvil() else _as_they_are
-    states = isolate(snapshot, steps, runs, sorted(first.values()), ceiling)
-    trials = [_Trial(n + 1, steps[n], state, runs[n].gas_used) for n, state in states.items()]
-    needs = dict(zip(states, _needs(snapshot, trials), strict=True))
+    trials = []
+    with tracer(snapshot) as trace:
+        # A node runs a call in its newest block, so the state is made in that one if it can be.
+        scenario = Scenario(steps, [ceiling] * len(steps), _IN_THE_NEWEST_BLOCK, with_reads=True)
+        if not (at_once := trace(scenario))[-1].failure:
+            runs = at_once
+        for index in sorted(first.values()):
+            state, used = _state_before(snapshot, runs[:index], runs[index]), runs[index].gas_used
+            starved = scenario._replace(steps=[steps[index]], gas_limits=[used - 1], state=state)
+            if not trace(starved)[0].failure:
+                raise _unsure(index)
+            overrides = {address: each.as_json() for address, each in state.items()}
+            trials.append(_Trial(index + 1, steps[index], overrides, used))
+    needs = dict(zip((each.number - 1 for each in trials), _needs(snapshot, trials), strict=True))
     return [needs[first[kind]] for kind in kinds]
 
 
-def _on_a_fork(
-    snapshot: Snapshot, steps: Sequence[Step], _: Sequence[Run], wanted: list[int], ceiling: int
-) -> dict[int, Json]:
-    isolated = fork.isolate(snapshot, Scenario(steps, [ceiling] * len(steps)), wanted)
-    for index, each in isolated.items():
-        if each.survives_with_less_gas:
-            raise _unsure(index)
-    return {index: each.overrides for index, each in isolated.items()}
-
-
-def _as_they_are(
-    snapshot: Snapshot, steps: Sequence[Step], runs: Sequence[Run], wanted: list[int], ceiling: int
-) -> dict[int, Json]:
-    """With no fork, only a step that needs none before it can be priced."""
-    scenarios = [Scenario([steps[n]], [g]) for n in wanted for g in (ceiling, runs[n].gas_used - 1)]
-    alone = [run for (run,) in simulate(snapshot, scenarios)]
-    for index, whole, starved in zip(wanted, alone[::2], alone[1::2], strict=True):
-        if index and (whole.failure or whole.gas_used != runs[index].gas_used):
-            raise Refused(
-                f"{_DIFFERENT}, and step {index + 1} needs an earlier step, so its gas is not "
-                f"known; release it afterwards by itself, or let anvil work it out: {GET_ANVIL}"
-            )
-        if not starved.failure:
-            raise _unsure(index)
-    return {index: {} for index in wanted}
+def _state_before(snapshot: Snapshot, earlier: Sequence[Run], run: Run) -> dict[str, Override]:
+    """What earlier steps changed of the accounts and the slots that a run uses."""
+    codes = {address: code for each in earlier for address, code in each.created.items()}
+    gains = ether_changes(payment for each in earlier for payment in each.payments)
+    # A nonce rises with each transaction and each contract made, and a new contract's starts at 1.
+    rises = Counter(it.caller for each in earlier for it in each.frames if it.creates and it.depth)
+    rises.update([*codes, *[snapshot.account] * len(earlier)])
+    written = {slot for each in earlier for slot, (old, new) in each.storage.items() if old != new}
+    state = {}
+    for address in dict.fromkeys([snapshot.account, *codes, *(it.to for it in run.frames)]):
+        slots = {
+            slot.number: before
+            for slot, (before, _) in run.storage.items()
+            if slot.address == address and slot in written
+        }
+        if slots or rises[address] or gains.get(address):
+            nonce, balance, _ = snapshot.relay.account(address)
+            nonce = snapshot.nonce if address == snapshot.account else nonce
+            held = max(balance + gains.get(address, 0), 0)
+            state[address] = Override(held, codes.get(address), nonce + rises[address], slots)
+    if own := state.get(snapshot.account):  # whether it really can pay is checked apart from this
+        state[snapshot.account] = own._replace(balance=(own.balance or 0) + _AMPLE_ETHER)
+    return state
 
 
 def _unsure(index: int) -> Refused:

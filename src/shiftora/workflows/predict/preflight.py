@@ -7,6 +7,7 @@ from shiftora.builds.build import Build
 from shiftora.errors import Refused
 from shiftora.evidence.creation import FACTORY, FACTORY_CODE
 from shiftora.evidence.plan import Step
+from shiftora.evidence.safe import require_unambiguous
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call
 from shiftora.rpc.snapshot import Snapshot
@@ -44,6 +45,8 @@ def require_chain_allows(
         )
     if snapshot.is_contract and any(step.to is None for step in steps):
         raise Refused(f"{snapshot.account} is a contract, and {NO_PLAIN_CREATION}")
+    if snapshot.is_contract:
+        require_unambiguous(steps)
 
 
 def _probes(builds: Sequence[Build]) -> dict[str, bytes]:

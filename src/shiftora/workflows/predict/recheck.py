@@ -21,6 +21,7 @@ from shiftora.evidence.judge.differences import call_difference
 from shiftora.evidence.plan import Change, PlannedStep, Step
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
+from shiftora.rpc.chain_rules import most_gas
 from shiftora.rpc.node import Call, Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.rpc.snapshot import Quote, Snapshot
@@ -28,7 +29,7 @@ from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.gas import gas_ceiling, same_work
 from shiftora.workflows.predict.proposal import Proposal, Stale
 from shiftora.workflows.predict.reverts import reason_of
-from shiftora.workflows.predict.simulators import trace
+from shiftora.workflows.predict.simulators import tracer
 from shiftora.workflows.predict.simulators.scenario import Run, Scenario
 from shiftora.workflows.predict.tokens import token_views, tokens_from
 from shiftora.workflows.predict.views import changes_of, read_views
@@ -183,10 +184,11 @@ def _require_same_effects(
     whole = len(steps) == len(plan.steps)
     views = [view.step for view in proposal.views] + token_views(plan.tokens) if whole else []
     asked, limits = [each.step for each in steps], [each.gas_limit or 0 for each in steps]
-    ceilings = [max(gas_ceiling(now), *limits)] * len(steps)
-    runs, limited = trace(
-        now, [Scenario(asked, ceilings, views=views, with_reads=True), Scenario(asked, limits)]
-    )
+    # Whoever executes a contract's transaction chooses its gas.
+    ceiling = most_gas(now) if now.is_contract else max(gas_ceiling(now), *limits)
+    with tracer(now) as trace:
+        runs = trace(Scenario(asked, [ceiling] * len(steps), views=views, with_reads=True))
+        limited = runs if now.is_contract else trace(Scenario(asked, limits))
     for planned, run, limited_run in zip(steps, runs, limited, strict=False):
         if difference := difference_in(run, planned, directory):
             raise changed(planned, difference.text)
@@ -195,13 +197,13 @@ def _require_same_effects(
             raise changed(planned, f"it would now need more gas, above {limit}")
     if whole:
         answers, count = runs[-1].answers, len(proposal.views)
-        _require_same_changes(proposal, now, answers[:count])
+        require_same_changes(proposal, now, answers[:count])
         if tokens_from(plan.tokens, answers[count:]) != plan.tokens:
             raise proposal.stale(f"stale {plan.kind}: a token has another symbol or other decimals")
     return [run.gas_used for run in runs[1:]]
 
 
-def _require_same_changes(
+def require_same_changes(
     proposal: Proposal, snapshot: Snapshot, answers: Sequence[bytes | None]
 ) -> None:
     plan, views = proposal.plan, proposal.views

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from eth_utils.hexadecimal import encode_hex
 
@@ -13,10 +14,11 @@ from shiftora.builds.reverts import built_in_reason
 from shiftora.builds.source_map import RevertSite, revert_site
 from shiftora.builds.values import call_text, value_text
 from shiftora.errors import Refused, ShiftoraError
-from shiftora.evidence.creation import FACTORY
+from shiftora.evidence.creation import FACTORY_CODE
 from shiftora.evidence.plan import Step
-from shiftora.rpc.fees import TRANSACTION_GAS_CAP
+from shiftora.rpc.chain_rules import gas_bound, most_gas
 from shiftora.rpc.snapshot import Snapshot
+from shiftora.workflows.predict.simulators import batch
 from shiftora.workflows.predict.simulators.scenario import Failure, Run, Scenario, Trail
 
 _COMMON_ERRORS = """
@@ -37,30 +39,48 @@ class StepFails(Refused):
     earlier: Sequence[Run] = ()
     """Those of the steps before it."""
 
-    def __init__(self, index: int, failure: Failure, reason: str | None = None) -> None:
+    def __init__(
+        self, index: int, failure: Failure, reason: str | None = None, only_in_batch: bool = False
+    ) -> None:
         self.index, self.failure, self.reason = index, failure, reason or reason_of(failure)
-        super().__init__(f"the call would revert: {self.reason}", reason=self.reason)
+        self._is_explained, self._only_in_batch = reason is not None, only_in_batch
+        advice = (
+            "; it fails only in one transaction with the steps before it, so split the batch "
+            f"before step {index + 1}"
+        )
+        message = f"the call would revert: {self.reason}" + advice * only_in_batch
+        super().__init__(message, reason=self.reason)
 
     def explained(
         self, snapshot: Snapshot, steps: Sequence[Step], builds: Sequence[Build]
     ) -> "StepFails":
         """With what these builds can add: a custom error, or the line that reverts."""
+        if self._is_explained:
+            return self
         failure = self.failure
         if not failure.data and (again := run_again(snapshot, steps[: self.index + 1])):
-            failure = failure._replace(trails=again.trails)
-            if steps[self.index].to == FACTORY and again.trails[1:]:  # it passes no reason on
-                failure = failure._replace(data=again.trails[1].data)
-        return StepFails(self.index, failure, reason_of(failure, builds))
+            failure = failure._replace(trails=again.trails, out_of_gas=again.out_of_gas)
+            for outer, inner in pairwise(again.trails):
+                if outer.code == FACTORY_CODE:  # it passes no reason on
+                    failure = failure._replace(data=inner.data)
+        reason = too_much_gas(snapshot) if failure.out_of_gas else reason_of(failure, builds)
+        return StepFails(self.index, failure, reason, self._only_in_batch)
+
+
+def too_much_gas(snapshot: Snapshot) -> str:
+    return f"it needs more than {gas_bound(snapshot)}"
 
 
 def run_again(snapshot: Snapshot, steps: Sequence[Step]) -> Failure | None:
     """How the last step fails in py-evm, if it does."""
     from shiftora.workflows.predict.simulators import local  # loading an EVM takes a second
 
-    limits = [min(snapshot.head.gas_limit, TRANSACTION_GAS_CAP)] * len(steps)
     with suppress(ShiftoraError), local.tracer(snapshot) as trace:
-        runs = trace(Scenario(steps, limits, with_trails=True))
-        return runs[-1].failure if len(runs) == len(steps) else None
+        scenario = Scenario(steps, [most_gas(snapshot)] * len(steps), with_trails=True)
+        if batch.is_batch(snapshot, scenario):
+            scenario = batch.by_stand_in(snapshot, scenario, steps)
+        runs = trace(scenario)
+        return runs[-1].failure if len(runs) == len(scenario.steps) else None
     return None
 
 

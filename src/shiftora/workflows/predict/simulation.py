@@ -1,7 +1,7 @@
 """Predicting steps by simulation: what they do, and which words move with the block."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from shiftora.errors import Refused
@@ -18,15 +18,19 @@ from shiftora.evidence.effects import (
     words_of,
 )
 from shiftora.evidence.plan import Step
+from shiftora.rpc.chain_rules import most_gas
 from shiftora.rpc.snapshot import Snapshot
-from shiftora.workflows.predict.reverts import StepFails
-from shiftora.workflows.predict.simulators import tracer
+from shiftora.workflows.predict import agreement
+from shiftora.workflows.predict.reverts import StepFails, too_much_gas
+from shiftora.workflows.predict.simulators import batch, tracer
 from shiftora.workflows.predict.simulators.scenario import (
     MUCH_LATER,
     NEXT,
     SOON,
     Run,
     Scenario,
+    Timing,
+    Tracer,
 )
 from shiftora.workflows.predict.storage import predicted_writes
 
@@ -42,6 +46,8 @@ class Observation:
     run: Run
     later: Sequence[Run]
     """Those with the same events and contracts, though their fields may differ."""
+    on_node: Run | None = None
+    """The node's own run, if it has one of this step alone. It may have failed for lack of gas."""
 
     def expected(self, directory: Directory, vary: Collection[str]) -> Effects:
         """Refuses a field that cannot be predicted, unless `vary` names it."""
@@ -125,17 +131,19 @@ def observe(
 
     `views_after` is shown the first runs, and says what the later ones should read.
     """
-    first, *others = (
-        Scenario(steps, [ceiling - timing.blocks + 1] * len(steps), timing, with_reads=True)
-        for timing in (NEXT, SOON, MUCH_LATER)
-    )
+
+    def timed(timing: Timing) -> Scenario:
+        return Scenario(steps, [ceiling - timing.blocks + 1] * len(steps), timing, with_reads=True)
+
     with tracer(snapshot) as trace:
-        if (now := trace(first))[-1].failure:
-            fails = StepFails(len(now) - 1, now[-1].failure)
-            fails.earlier = now[:-1]
-            raise fails
+        now = trace(timed(NEXT))
+        if now[-1].failure and now[-1].used_up(ceiling) and most_gas(snapshot) > ceiling:
+            ceiling = most_gas(snapshot)
+            now = trace(timed(NEXT))
+        if now[-1].failure:
+            raise _why_it_fails(trace, snapshot, timed(NEXT), now)
         views = views_after(now)
-        soon, much_later = (trace(each._replace(views=views)) for each in others)
+        soon, much_later = (trace(timed(it)._replace(views=views)) for it in (SOON, MUCH_LATER))
     observed: list[Observation] = []
     for step, run, *later in zip_longest(steps, now, soon, much_later):
         if sum(len(log.data) for log in run.logs) > MAX_LOG_BYTES:
@@ -145,9 +153,36 @@ def observe(
                 f"step {len(observed) + 1} cannot be predicted: in a block a moment later it "
                 "fails, logs other events, or creates other contracts"
             )
+        for at, code in run.created.items():
+            agreement.require_code_fits(snapshot, at, len(code), len(run.init_codes[at]))
         # A deadline among the arguments may have passed by the last run.
         observed.append(Observation(step, run, [each for each in later if _alike(run, each)]))
-    return observed
+    own = agreement.runs_on_node(snapshot, timed(NEXT), [(it.run, *it.later) for it in observed])
+    if snapshot.is_contract and steps[1:]:
+        return observed
+    return [replace(each, on_node=run) for each, run in zip_longest(observed, own)]
+
+
+def _why_it_fails(
+    trace: Tracer, snapshot: Snapshot, scenario: Scenario, runs: Sequence[Run]
+) -> StepFails:
+    index, failure, steps = len(runs) - 1, runs[-1].failure, scenario.steps
+    assert failure
+    only_in_batch = False
+    if index and batch.is_batch(snapshot, scenario):
+        apart = trace(batch.by_stand_in(snapshot, scenario, steps[:index], [steps[index]]))
+        together = trace(batch.by_stand_in(snapshot, scenario, steps[: index + 1]))
+        # If the stand-in fails neither way, then the Safe's guard refused, or its gas ran out.
+        only_in_batch = not apart[-1].failure and (
+            bool(together[-1].failure) or runs[-1].used_up(scenario.gas_limits[0])
+        )
+    if only_in_batch and runs[-1].used_up(scenario.gas_limits[0]):
+        fails = StepFails(index, failure, too_much_gas(snapshot), only_in_batch)
+    else:
+        agreement.require_failure_on_node(snapshot, scenario, runs)
+        fails = StepFails(index, failure, only_in_batch=only_in_batch)
+    fails.earlier = runs[:-1]
+    return fails
 
 
 def _unpredictable(names: list[str]) -> Refused:

@@ -8,25 +8,24 @@ from typing import Any, NamedTuple
 
 from eth_utils.hexadecimal import encode_hex
 
-from shiftora.errors import Refused, ShiftoraError
+from shiftora.errors import Refused
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.plan import Plan
-from shiftora.rpc import snapshot
+from shiftora.evidence.safe import require_unambiguous
+from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.text import plain
 from shiftora.workflows.predict.cautions import cautions_of
 from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.predict.proposal import Proposal
-from shiftora.workflows.rulebook import directory_of
 from shiftora.workflows.send.safe_batch import (
     SafeChoices,
     SafeHashes,
     hashes_of,
-    require_as_reviewed,
+    require_as_approved,
 )
 from shiftora.workflows.store import documents
-from shiftora.workflows.store.contracts import Contracts
 
 _KIND = "an export"
 
@@ -43,7 +42,7 @@ class SafeNode(NamedTuple):
 
     node: Node
     named: bool
-    """Whether the command named it. One that was only found gives warnings, and stops nothing."""
+    """Whether the user named it. One that was only found may be of another chain."""
     choices: SafeChoices
 
 
@@ -71,39 +70,33 @@ def export(
         fields = as_requests(plan.sender, unsigned)
     if for_safe and any(each.least_gas for each in plan.steps):
         say(
-            "Warning: a call can succeed though a call inside it runs out of gas. It matches only "
+            "Note: a call can succeed though a call inside it runs out of gas. It matches only "
             "if an account executes it directly, with a gas limit half as much again as it uses."
         )
-    hashes = _ask_node(asking, plan, say) if for_safe else []
+    hashes = _checked_hashes(asking, proposals, plan, say) if for_safe else []
     if out:
         documents.save_json(fields, out, _is_export, _KIND)
     return Exported(fields, list(zip(titles, unsigned, strict=True)), hashes)
 
 
-def _ask_node(asking: SafeNode | None, plan: Plan, say: Callable[[str], None]) -> list[SafeHashes]:
-    unasked = "The calls were not tried in order, and the Safe's hash is not known"
-    if asking is None:
-        say(f"{unasked}; --rpc does both.")
+def _checked_hashes(
+    asking: SafeNode | None, proposals: Sequence[Proposal], plan: Plan, say: Callable[[str], None]
+) -> list[SafeHashes]:
+    """There is a hash only for a batch that would do as approved."""
+    if asking is None or not (asking.named or _has_the_safe(asking.node, plan)):
+        say("The calls were not tried in order, and the Safe's hash is not known; --rpc does both.")
         return []
-    try:
-        now = snapshot.take(asking.node.reader(), plan.sender, lambda _: [], plan.chain_id)
-    except ShiftoraError as error:
-        if asking.named:
-            raise
-        say(f"{unasked}: {error}")
-        return []
-    try:
-        if plan.expires_at:  # a preview was simulated in order
-            require_as_reviewed(now, plan.steps, directory_of(plan, Contracts()), say)
-    except Refused as refusal:
-        if asking.named:
-            raise
-        say(f"Warning: {refusal}")
-    try:
-        return list(hashes_of(now, [each.step for each in plan.steps], asking.choices))
-    except Refused as refusal:
-        say(f"Warning: the Safe's hash is not known: {refusal}")
-        return []
+    now = snapshot.take(
+        asking.node.reader(), plan.sender, lambda _: [], plan.chain_id, plan.block or 0
+    )
+    hashes = list(hashes_of(now, [each.step for each in plan.steps], asking.choices))
+    require_as_approved(now, proposals)
+    return hashes
+
+
+def _has_the_safe(node: Node, plan: Plan) -> bool:
+    chain_id, head = node.batch(calls.chain_id(), calls.head())
+    return chain_id == plan.chain_id and bool(node.ask(calls.code(plan.sender, head.number)))
 
 
 def _opened(source: Path, for_safe: bool, say: Callable[[str], None]) -> Proposal:
@@ -142,6 +135,7 @@ def as_safe_batch(
     """A file for Safe's Transaction Builder. The Safe makes the calls, so nonces and fees go."""
     if any(each.step.to is None for each in transactions):
         raise Refused("a Safe makes calls, not plain creations; make a preview with --salt")
+    require_unambiguous([each.step for each in transactions])
     meta = {"name": None, "description": about, "createdFromSafeAddress": safe}
     batch = {
         "version": "1.0",

@@ -1,24 +1,20 @@
 """What a node can say about a Safe's batch before anyone signs it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from shiftora.builds.abi import AbiFunction
 from shiftora.errors import Refused
-from shiftora.evidence import safe
-from shiftora.evidence.cost import ether
-from shiftora.evidence.directory import Directory
-from shiftora.evidence.plan import PlannedStep, Step
+from shiftora.evidence import cost, safe
+from shiftora.evidence.plan import Step
 from shiftora.evidence.safe import SafeTransaction
 from shiftora.rpc import calls
+from shiftora.rpc.safes import multi_sends, safe_account
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.gas import gas_ceiling
-from shiftora.workflows.predict.recheck import difference_in
-from shiftora.workflows.predict.simulators import trace
-from shiftora.workflows.predict.simulators.scenario import Scenario
-
-_VERSION = AbiFunction({"name": "VERSION", "inputs": [], "outputs": [{"type": "string"}]})
-_NONCE = AbiFunction({"name": "nonce", "inputs": [], "outputs": [{"type": "uint256"}]})
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.recheck import difference_in, require_same_changes
+from shiftora.workflows.predict.reverts import StepFails
+from shiftora.workflows.predict.simulation import observe
 
 
 class SafeChoices(NamedTuple):
@@ -40,35 +36,36 @@ class SafeHashes(NamedTuple):
         return safe.signed_hash(self.domain, self.message)
 
 
-def require_as_reviewed(
-    snapshot: Snapshot,
-    planned: Sequence[PlannedStep],
-    directory: Directory,
-    say: Callable[[str], None],
-) -> None:
-    """Each review was made on its own, but in a batch each call finds what the last one left."""
-    steps = [each.step for each in planned]
-    if (value := sum(step.value for step in steps)) > snapshot.balance:
-        say(f"Warning: the calls send {ether(value)}, but the Safe has {ether(snapshot.balance)}")
+def require_as_approved(snapshot: Snapshot, proposals: Sequence[Proposal]) -> None:
+    """Refuse unless the steps, made now in one transaction, would do what their files say."""
+    planned = [(step, each) for each in proposals for step in each.plan.steps]
+    steps = [step.step for step, _ in planned]
+    cost.require_funds(snapshot.account, snapshot.balance, sum(step.value for step in steps))
+
+    def which(index: int) -> str:
+        step, proposal = planned[index]
+        return f"call {index + 1} ({proposal.directory.title(step)})"
+
+    # Later steps may change what an earlier preview shows, so only the last file's views count.
+    last = proposals[-1]
+    views = [view.step for view in last.views] if last.plan.changes is not None else []
     try:
-        (runs,) = trace(
-            snapshot, [Scenario(steps, [gas_ceiling(snapshot)] * len(steps), with_reads=True)]
+        observed = observe(snapshot, steps, gas_ceiling(snapshot), lambda _: views)
+    except StepFails as fails:
+        builds = [build for each in proposals for build in each.contracts.known_builds]
+        told = fails.explained(snapshot, steps, builds)
+        raise Refused(f"{which(fails.index)}: {told}", **told.facts) from None
+    for index, ((step, proposal), each) in enumerate(zip(planned, observed, strict=True)):
+        if not (difference := difference_in(each.run, step, proposal.directory)):
+            continue
+        if index < len(proposals[0].plan.steps):
+            raise proposal.stale(f"{which(index)} would diverge, as {difference.text}")
+        raise Refused(
+            f"{which(index)} would diverge after the calls before it, as {difference.text}; export "
+            "it on its own, or export with no node and give the batch to `preview --transactions`"
         )
-    except Refused as refusal:
-        say(f"Warning: the calls were not tried in order, as {refusal}")
-        return
-    for number, (each, run) in enumerate(zip(planned, runs, strict=False), 1):
-        which = f"call {number} ({directory.title(each)})"
-        kind, change = difference_in(run, each, directory) or (None, None)
-        if kind == "returned":  # no receipt shows a result, so the verdict is not at stake
-            say(f"Warning: {which} is not as reviewed: {change}")
-        elif change and number == 1:
-            raise Refused(f"{which} would diverge, as {change}; make a new review")
-        elif change:
-            raise Refused(
-                f"{which} would diverge after the calls before it, as {change}; export it on its "
-                "own, or export without --rpc and give the batch to `preview --transactions`"
-            )
+    if views:
+        require_same_changes(last, snapshot, observed[-1].later[0].answers)
 
 
 def hashes_of(
@@ -76,32 +73,23 @@ def hashes_of(
 ) -> Iterator[SafeHashes]:
     """One for each MultiSendCallOnly that Safe's app may use. The Safe itself confirms each."""
     node, account, block = snapshot.node, snapshot.account, snapshot.head.number
-
-    def view(function: AbiFunction) -> Any:
-        returned = node.ask(calls.read(account, function.calldata([]), block).optional())
-        if not (values := function.results(returned or b"")):
-            raise Refused(f"{account} is not a Safe on this chain")
-        return values[0]
-
-    version, next_nonce = view(_VERSION), view(_NONCE)
-    nonce = next_nonce if choices.nonce is None else choices.nonce
-    if nonce < next_nonce:
-        raise Refused(f"the Safe has used nonce {nonce}; its next is {next_nonce}")
-    known = (
-        [choices.multi_send] if choices.multi_send else safe.CALL_ONLY_BY_VERSION.get(version, ())
-    )
-    targets = [at for at in known if safe.is_multi_send(at, node.ask(calls.code(at, block)))]
+    if not (own := safe_account(snapshot)):
+        raise Refused(f"{account} is not a Safe on this chain")
+    nonce = own.nonce if choices.nonce is None else choices.nonce
+    if nonce < own.nonce:
+        raise Refused(f"the Safe has used nonce {nonce}; its next is {own.nonce}")
+    targets = multi_sends(snapshot, own, choices.multi_send)
     if steps[1:] and not targets:
         raise Refused(
-            f"there is no MultiSend at {' or '.join(known) or 'any known address'} for a Safe of "
-            f"version {version[:20]}; --multi-send names the one that the Safe's app uses"
+            f"there is no MultiSend at {choices.multi_send or 'any known address'} for a Safe of "
+            f"version {own.version[:20]}; --multi-send names the one that the Safe's app uses"
         )
     domain = safe.domain_hash(snapshot.chain_id, account)
     for target in targets if steps[1:] else [None]:
         transaction = SafeTransaction.of(steps, str(target))
         hashes = SafeHashes(nonce, target, domain, next(transaction.message_hashes([nonce])))
-        own = node.ask(calls.read(account, transaction.hash_query(nonce), block).optional())
-        if own != hashes.signed:
+        told = node.ask(calls.read(account, transaction.hash_query(nonce), block).optional())
+        if told != hashes.signed:
             raise Refused(
                 "the Safe works out another hash; versions before 1.3.0 are not supported"
             )

@@ -6,6 +6,7 @@ from typing import Protocol
 from shiftora.evidence.facts import Json
 from shiftora.evidence.plan import Step
 from shiftora.rpc import calls
+from shiftora.rpc.chain_rules import number_shift
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.rpc.traces import Trace
 from shiftora.workflows.predict.simulators.scenario import (
@@ -30,27 +31,17 @@ def not_run(why: str) -> Trace:
     return Trace([], [], {}, b"", 0, why)
 
 
-def prepare(engine: Engine, snapshot: Snapshot, scenario: Scenario) -> None:
-    for address, override in scenario.overrides(snapshot).items():
-        if address != snapshot.account:
-            snapshot.relay.assume_unused(address)
-        engine.override(address, override)
-    engine.override(snapshot.account, Override(nonce=snapshot.nonce))
-
-
-def message_of(snapshot: Snapshot, scenario: Scenario, index: int) -> Json:
-    block = scenario.block(snapshot, index)
-    snapshot.relay.assume_unused(f"0x{block.coinbase.hex()}")
-    message = calls.message(*scenario.message(snapshot, index), scenario.gas_limits[index])
-    return message | {"gasPrice": hex(block.base_fee + block.tip)}
-
-
 def runs_of(engine: Engine, snapshot: Snapshot, scenario: Scenario) -> Iterator[Run]:
-    prepare(engine, snapshot, scenario)
+    for address, override in scenario.overrides(snapshot).items():
+        engine.override(address, override)
     for index in range(len(scenario.steps)):
         block = scenario.block(snapshot, index)
-        trace = engine.run(message_of(snapshot, scenario, index), block, scenario.with_reads)
-        run = Run.of(block.when, trace)
+        snapshot.relay.assume_unused(f"0x{block.coinbase.hex()}")
+        message = calls.message(*scenario.message(snapshot, index), scenario.gas_limits[index])
+        message |= {"gasPrice": hex(block.base_fee + block.tip)}
+        run = Run.of(block.when, engine.run(message, block, scenario.with_reads))
+        if number_shift(snapshot):  # so nothing can be said to follow the block's own number
+            run = run._replace(when=block.when._replace(number=snapshot.head.number))
         if scenario.views and index + 1 == len(scenario.steps) and not run.failure:
             run = run._replace(answers=engine.answers(scenario.views, block))
         yield run

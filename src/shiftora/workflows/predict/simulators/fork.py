@@ -5,13 +5,11 @@ carried to the next step as overrides.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
-from shiftora.errors import Refused
 from shiftora.evidence.facts import Json
 from shiftora.evidence.plan import Step
 from shiftora.jsonrpc import REJECTED
@@ -19,19 +17,20 @@ from shiftora.rpc import calls, traces
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.rpc.traces import Trace
 from shiftora.workflows.predict.forking import Fork, Request, forked, unsupported
-from shiftora.workflows.predict.simulators.engine import message_of, not_run, prepare, runs_of
+from shiftora.workflows.predict.simulators.engine import not_run, runs_of
 from shiftora.workflows.predict.simulators.scenario import (
     VIEW_GAS,
     Override,
     Run,
     Scenario,
     SimulatedBlock,
-    Timing,
     Tracer,
 )
 
+ANY_CODE_SIZE = "--disable-code-size-limit"
+"""The limit is the chain's, which a fork does not know."""
+
 _CHANGES_WITH_CODE = {"tracer": "prestateTracer", "tracerConfig": {"diffMode": True}}
-_READS_WITH_CODE = {"tracer": "prestateTracer"}
 _SETTERS = {"balance": "anvil_setBalance", "nonce": "anvil_setNonce", "code": "anvil_setCode"}
 _EMPTY_SLOT = "0x" + "00" * 32
 _REVERTED, _TRANSACTION_REJECTED = 3, -32003  # EIP-1474
@@ -42,7 +41,7 @@ _MOST_CARRIED = 2_000
 
 @contextmanager
 def tracer(snapshot: Snapshot) -> Iterator[Tracer]:
-    with forked(snapshot.relay) as fork:
+    with forked(snapshot.relay, ANY_CODE_SIZE) as fork:
         engine, start = ForkEngine(fork), fork.ask("evm_snapshot")
 
         def run(scenario: Scenario) -> list[Run]:
@@ -61,11 +60,9 @@ class ForkEngine:
         self._fork, self.written = fork, False
         self._carried: dict[str, Json] = defaultdict(dict)
         """What earlier steps changed, and the fork does not hold yet."""
-        self._changed: set[str] = set()
 
     def override(self, address: str, override: Override) -> None:
         self._carried[address.lower()] |= override.as_json()
-        self._changed.add(address.lower())
 
     def run(self, message: Json, block: SimulatedBlock, with_reads: bool = False) -> Trace:
         tracers = traces.CALLS_AND_LOGS, _CHANGES_WITH_CODE, *[traces.READS] * with_reads
@@ -104,19 +101,6 @@ class ForkEngine:
                     raise unsupported("eth_call", answer)
         return [decode_hex(each["result"]) if "result" in each else None for each in answers]
 
-    def as_overrides(self, accounts: Json) -> Json:
-        """A tracer's accounts, less those that are as the chain has them."""
-        return {
-            address: {
-                "balance": account.get("balance", "0x0"),
-                "nonce": hex(account.get("nonce", 0)),
-                "code": account.get("code", "0x"),
-                "stateDiff": account.get("storage", {}),
-            }
-            for address, account in accounts.items()
-            if address in self._changed
-        }
-
     def _carry(self, changes: Json) -> None:
         for address, before in changes["pre"].items():  # a cleared slot is only here
             self._store(address, dict.fromkeys(before.get("storage", ()), _EMPTY_SLOT))
@@ -126,7 +110,6 @@ class ForkEngine:
             self._store(address, after.get("storage", {}))
             for name in after.keys() & _SETTERS:
                 self._carried[address][name] = hex(after[name]) if name == "nonce" else after[name]
-        self._changed |= self._carried.keys()
         if len(str(self._carried)) > _MOST_CARRIED:
             self._write()
 
@@ -143,39 +126,6 @@ class ForkEngine:
         self._fork.results(requests)
         self._carried.clear()
         self.written = True
-
-
-class Isolated(NamedTuple):
-    overrides: Json
-    """With these, a node runs the step as if the earlier ones had been mined."""
-    survives_with_less_gas: bool
-
-
-def isolate(snapshot: Snapshot, scenario: Scenario, wanted: Collection[int]) -> dict[int, Isolated]:
-    """A node runs a call in its newest block, so the steps are first tried all in that one."""
-    for timed in (scenario._replace(timing=Timing(0, 0, 0, 0)), scenario):
-        with forked(snapshot.relay) as fork:
-            engine, found = ForkEngine(fork), {}
-            prepare(engine, snapshot, timed)
-            for index in range(max(wanted) + 1):
-                message, block = message_of(snapshot, timed, index), timed.block(snapshot, index)
-                if index in wanted and (alone := _isolated(engine, message, block)):
-                    found[index] = alone
-                if engine.run(message, block).error:
-                    break
-            else:
-                return found
-    raise Refused(f"step {index + 1} fails on an anvil fork, so its gas cannot be worked out")
-
-
-def _isolated(engine: ForkEngine, message: Json, block: SimulatedBlock) -> Isolated | None:
-    whole, reads = engine.try_out(message, block, traces.CALLS, _READS_WITH_CODE)
-    if "error" in whole:
-        return None
-    less = {"gas": hex(int(whole["result"]["gasUsed"], 16) - 1)}
-    (starved,) = engine.try_out(message | less, block, traces.CALLS)
-    survives = "error" not in starved and not starved["result"].get("error")
-    return Isolated(engine.as_overrides(reads["result"]), survives)
 
 
 def _is_about_the_transaction(error: Json) -> bool:

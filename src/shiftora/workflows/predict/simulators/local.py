@@ -21,7 +21,7 @@ from eth_utils.hexadecimal import encode_hex
 
 from shiftora.devnode.embedded import execution, params
 from shiftora.devnode.embedded.faults import RpcError
-from shiftora.devnode.embedded.tracing import WatchedState
+from shiftora.devnode.embedded.tracing import WatchedComputation, WatchedState
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.facts import Json, Log, quantity
 from shiftora.evidence.plan import Step
@@ -38,7 +38,22 @@ from shiftora.workflows.predict.simulators.scenario import (
     Tracer,
     Trail,
 )
-from shiftora.workflows.predict.simulators.trails import FollowedComputation, trails_of
+from shiftora.workflows.predict.simulators.trails import (
+    FollowedComputation,
+    ran_out_of_gas,
+    trails_of,
+)
+
+
+def _require_no_reserved_byte(code: bytes) -> None:
+    WatchedComputation.validate_contract_code(code[:1])
+
+
+_ANY_CODE_SIZE = {
+    "validate_contract_code": staticmethod(_require_no_reserved_byte),
+    "validate_create_message": staticmethod(lambda _: None),
+}
+"""The limits are the chain's, which py-evm does not know."""
 
 
 @contextmanager
@@ -46,7 +61,9 @@ def tracer(snapshot: Snapshot) -> Iterator[Tracer]:
     def run(scenario: Scenario) -> list[Run]:
         engine = LocalEngine(snapshot.relay, scenario.with_trails)
         *runs, last = runs_of(engine, snapshot, scenario)
-        failure = last.failure and last.failure._replace(trails=engine.trails)
+        failure = last.failure and last.failure._replace(
+            trails=engine.trails, out_of_gas=engine.out_of_gas
+        )
         return [*runs, last._replace(failure=failure)]
 
     yield run
@@ -82,16 +99,20 @@ class LocalEngine:
         forked: Any = WatchedState.configure(
             "Forked", account_db_class=partial(_Overlay, chain), set_system_contracts=lambda _: None
         )
-        if with_trails:
-            forked.computation_class = FollowedComputation
+        computation: Any = FollowedComputation if with_trails else WatchedComputation
+        forked.computation_class = computation.configure("OfAnySize", **_ANY_CODE_SIZE)
         self._chain, self._state = chain, forked(AtomicDB(), None, BLANK_ROOT_HASH)
         self.trails: list[Trail] = []
         """How the last transaction failed."""
+        self.out_of_gas = False
 
     def override(self, address: str, override: Override) -> None:
-        for name, value in override._asdict().items():
-            if value is not None:
-                getattr(self._state, f"set_{name}")(to_canonical_address(address), value)
+        account = to_canonical_address(address)
+        for name in ("balance", "code", "nonce"):
+            if (value := getattr(override, name)) is not None:
+                getattr(self._state, f"set_{name}")(account, value)
+        for slot, value in (override.storage or {}).items():
+            self._state._account_db.set_storage(account, slot, value)
 
     def run(self, message: Json, block: SimulatedBlock, with_reads: bool = False) -> Trace:
         state, price = self._state, quantity(message["gasPrice"])
@@ -109,6 +130,7 @@ class LocalEngine:
             return not_run(str(error))
         state.clear_transient_storage()
         self.trails, failure = list(trails_of(computation)), execution.failure(computation)
+        self.out_of_gas = ran_out_of_gas(computation)
         frames, changes, reads = state.traces_of(computation, gas_used)
         logs = [
             Log(checksummed(encode_hex(address)), tuple(it.to_bytes(32) for it in topics), data)

@@ -8,6 +8,7 @@ from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.evidence.facts import Json, Log, quantity
 from shiftora.rpc import calls
+from shiftora.rpc.chain_rules import number_shift
 from shiftora.rpc.node import Call, NodeError
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.simulators.scenario import (
@@ -47,7 +48,8 @@ def _call(snapshot: Snapshot, scenario: Scenario) -> Call[list[Run]]:
     overrides = scenario.overrides(snapshot).items()
     blocks[0]["stateOverrides"] = {address: each.as_json() for address, each in overrides}
     # Without validation, nodes set the base fee to zero, whatever the block says.
-    params = {"blockStateCalls": blocks, "validation": True}, hex(snapshot.head.number)
+    request = {"blockStateCalls": blocks, "validation": True, "returnFullTransactions": True}
+    params = request, hex(snapshot.head.number)
     return Call(_METHOD, params, partial(_runs, snapshot, scenario))
 
 
@@ -55,11 +57,11 @@ def _block(snapshot: Snapshot, scenario: Scenario, index: int) -> Json:
     block = scenario.block(snapshot, index)
     message = calls.message(*scenario.message(snapshot, index), scenario.gas_limits[index])
     overrides = {
-        "number": hex(block.when.number),
+        "number": hex(block.when.number - number_shift(snapshot)),
         "time": hex(block.when.timestamp),
         "prevRandao": encode_hex(block.randomness),
         "feeRecipient": encode_hex(block.coinbase),
-        "gasLimit": hex(block.gas_limit),
+        "gasLimit": hex(snapshot.head.gas_limit),  # reth refuses a higher one
     }
     price = {"gasPrice": hex(block.base_fee + block.tip)}
     if snapshot.market.base_fee is not None:
@@ -72,18 +74,26 @@ def _runs(snapshot: Snapshot, scenario: Scenario, blocks: list[Json]) -> list[Ru
     runs: list[Run] = []
     for index, block in enumerate(each for each in blocks if each["calls"]):
         when, (call,) = scenario.block(snapshot, index).when, block["calls"]
-        if (quantity(block["timestamp"]), quantity(block["number"])) != when:
+        number = quantity(block["number"]) + number_shift(snapshot)
+        if (quantity(block["timestamp"]), number) != when:
             return []
         returned, gas_used = decode_hex(call.get("returnData") or "0x"), quantity(call["gasUsed"])
+        run = Run(when, [], b"", gas_used)
+        given = _gas_given(block) or scenario.gas_limits[index]
+        if given < scenario.gas_limits[index] and run.used_up(given):
+            raise NodeError(_METHOD, "its own cap on gas cut a step short")
         if quantity(call["status"]) != 1:
             error = call.get("error") or {}
             data = decode_hex(error.get("data") or "0x") or returned  # geth's place, and anvil's
             said = snapshot.node.redact(str(error.get("message", "it failed")))[:300]
-            if not data and "global gas cap" in said:  # geth gave it less gas than was asked for
-                raise NodeError(_METHOD, said)
-            return [*runs, Run(when, [], b"", gas_used, Failure(data, said))]
-        logs = list(map(Log.from_json, call["logs"]))
-        runs.append(Run(when, logs, returned, gas_used, by_node=True))
+            return [*runs, run._replace(failure=Failure(data, said))]
+        runs.append(run._replace(logs=list(map(Log.from_json, call["logs"])), returned=returned))
     if len(runs) != len(scenario.steps):
         raise ValueError("a step is missing")
     return runs
+
+
+def _gas_given(block: Json) -> int | None:
+    """geth, reth and Erigon lower a call's gas to their own cap. Only its transaction shows it."""
+    transactions = (each for each in block.get("transactions") or () if isinstance(each, dict))
+    return next((quantity(each["gas"]) for each in reversed([*transactions])), None)

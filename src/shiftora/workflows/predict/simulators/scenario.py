@@ -17,11 +17,11 @@ from shiftora.evidence.effects import (
     keys_at_hand,
     words_of,
 )
-from shiftora.evidence.facts import Log, account_topic
+from shiftora.evidence.facts import Json, Log, account_topic
 from shiftora.evidence.plan import Step
+from shiftora.rpc.chain_rules import number_shift
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.rpc.traces import Frame, Trace, creations_in_frames, payments_in
-from shiftora.workflows.predict.simulators import executor
 
 
 class Timing(NamedTuple):
@@ -43,6 +43,8 @@ MUCH_LATER = Timing(11, 8 * 86_400 + 3_667, 3, 29)
 """This exposes a time that is rounded, even to a week."""
 
 VIEW_GAS = 5_000_000
+SENDERS_COPY = "0x" + "c0b1" * 10
+"""Where a sender's own code is kept while other code stands in for it."""
 
 _MOST_ARGUMENTS = 16 * 32
 """Bytes at the end of init code that may be a constructor's arguments."""
@@ -71,14 +73,21 @@ class Override(NamedTuple):
     balance: int | None = None
     code: bytes | None = None
     nonce: int | None = None
+    storage: Mapping[int, int] | None = None
 
-    def as_json(self) -> dict[str, str]:
-        given = {name: value for name, value in self._asdict().items() if value is not None}
-        return {name: f"0x{it.hex()}" if name == "code" else hex(it) for name, it in given.items()}
+    def as_json(self) -> Json:
+        slots = {f"0x{slot:064x}": f"0x{it:064x}" for slot, it in (self.storage or {}).items()}
+        fields = {
+            "balance": None if self.balance is None else hex(self.balance),
+            "code": None if self.code is None else f"0x{self.code.hex()}",
+            "nonce": None if self.nonce is None else hex(self.nonce),
+            "stateDiff": slots,
+        }
+        return {name: value for name, value in fields.items() if value}
 
 
 class Scenario(NamedTuple):
-    """Steps from one sender, each in a block of its own."""
+    """Steps from one sender, each in a block of its own. A contract's share one transaction."""
 
     steps: Sequence[Step]
     gas_limits: Sequence[int]
@@ -89,12 +98,15 @@ class Scenario(NamedTuple):
     """Whether a run's `storage` should have the slots that were only read."""
     with_trails: bool = False
     """Whether a failure should say how it came about. Only py-evm can."""
+    origin: str | None = None
+    """Who sends the transactions, if not the snapshot's account."""
+    state: Mapping[str, Override] = MappingProxyType({})
 
     def block(self, snapshot: Snapshot, index: int) -> SimulatedBlock:
         head, timing = snapshot.head, self.timing
         when = BlockTime(
             head.timestamp + timing.seconds + index * timing.second_gap,
-            head.number + timing.blocks + index * timing.block_gap,
+            head.number + number_shift(snapshot) + timing.blocks + index * timing.block_gap,
         )
         noise = keccak(repr((timing, index)).encode())
         # Neither may rise in step with the number or the time, or it would pass for one of them.
@@ -105,24 +117,12 @@ class Scenario(NamedTuple):
 
     def message(self, snapshot: Snapshot, index: int) -> tuple[str, Step]:
         """Who sends a step's transaction, and what that is."""
-        if origin := self._executor(snapshot):
-            return origin, executor.through(snapshot.account, self.steps[index])
-        return snapshot.account, self.steps[index]
+        return self.origin or snapshot.account, self.steps[index]
 
     def overrides(self, snapshot: Snapshot) -> dict[str, Override]:
-        origin, funded = self._executor(snapshot), Override(self.balance(snapshot))
-        if not origin:
-            return {snapshot.account: funded}
-        held = max(snapshot.balance, sum(step.value for step in self.steps))
-        return {
-            snapshot.account: Override(held, executor.stand_in(origin)),
-            executor.COPY: Override(code=snapshot.relay.code(snapshot.account)),
-            origin: funded,
-        }
-
-    def _executor(self, snapshot: Snapshot) -> str | None:
-        executed = snapshot.is_contract and all(step.to for step in self.steps)
-        return executor.executor_for(self.timing) if executed else None
+        sender = self.origin or snapshot.account
+        own = self.state.get(sender, Override(nonce=None if self.origin else snapshot.nonce))
+        return {**self.state, sender: own._replace(balance=self.balance(snapshot))}
 
     def balance(self, snapshot: Snapshot) -> int:
         """Enough for the sender to pay. Whether it really can is checked apart from this."""
@@ -147,6 +147,8 @@ class Failure(NamedTuple):
     said: str
     trails: Sequence[Trail] = ()
     """The outermost call comes first."""
+    out_of_gas: bool = False
+    """Whether that is known to be the cause."""
 
 
 class Run(NamedTuple):
@@ -161,8 +163,6 @@ class Run(NamedTuple):
     storage: Mapping[Slot, tuple[int, int]] = MappingProxyType({})
     answers: Sequence[bytes | None] = ()
     """In the last step's run, what each of the scenario's views returned; None if it reverted."""
-    by_node: bool = False
-    """Whether the chain's own node ran it, and so by the chain's own rules."""
 
     @classmethod
     def of(cls, when: BlockTime, trace: Trace) -> Self:
@@ -170,6 +170,10 @@ class Run(NamedTuple):
             return cls(when, [], b"", trace.gas_used, Failure(trace.output, trace.error))
         returned = b"" if any(each.creates for each in trace.frames[:1]) else trace.output
         return cls(when, trace.logs, returned, trace.gas_used, None, trace.frames, trace.storage)
+
+    def used_up(self, gas_limit: int) -> bool:
+        """Whether a call in it may have run out of gas. Each caller keeps back a 64th."""
+        return self.gas_used > gas_limit * 4 // 5
 
     @property
     def created(self) -> dict[str, bytes]:
@@ -194,7 +198,7 @@ class Run(NamedTuple):
             if frame.kind == "DELEGATECALL" and outer and frame.input in outer[-1].input:
                 proxy = next(each.to for each in reversed(outer) if each.kind != "DELEGATECALL")
                 ran = found.get(proxy, [])
-                if frame.to not in (proxy, *ran) and frame.to.lower() != executor.COPY:
+                if frame.to not in (proxy, *ran) and frame.to.lower() != SENDERS_COPY:
                     found[proxy] = [*ran, frame.to]
             outer.append(frame)
         return found

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from eth.exceptions import Revert
+from eth.exceptions import OutOfGas, Revert
 from eth.vm.code_stream import CodeStream
 
 from shiftora.devnode.embedded.tracing import WatchedComputation
@@ -28,6 +28,15 @@ class FollowedComputation(WatchedComputation):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.code = _FollowedCode(self.msg.code)
+
+
+def ran_out_of_gas(computation: Any) -> bool:
+    """Whether it did, or failed after its last inner call did, and so on."""
+    while computation and computation.is_error:
+        if isinstance(computation.error, OutOfGas):
+            return True
+        computation = computation.children[-1] if computation.children else None
+    return False
 
 
 def trails_of(computation: Any) -> Iterator[Trail]:
