@@ -85,11 +85,12 @@ def _step(entry: Json, of_a_safe: bool) -> Step:
     if len(given) > 1:
         raise BadInput("it gives its data in two ways, which disagree")
     to, data = _field(entry, "to"), next(iter(given), None) or b""
-    if of_a_safe:
-        builder.require_plain_entry(entry)
     if to is None and (of_a_safe or not data):
         raise BadInput('it has no "to"')
-    return Step(to, _field(entry, "value") or 0, data)
+    value = _field(entry, "value") or 0
+    if of_a_safe:
+        builder.require_plain_entry(entry)
+    return Step(to, value, data)
 
 
 def _described_call(entry: Json) -> bytes | None:
