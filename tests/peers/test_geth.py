@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from shiftora.evidence.plan import Step
 from shiftora.rpc import node
-from shiftora.workflows.predict.simulators import fork, on_node, simulate
+from shiftora.workflows.predict.gas import enough_gas, gas_ceiling
+from shiftora.workflows.predict.simulation import observe
+from shiftora.workflows.predict.simulators import simulate, trace
 from shiftora.workflows.predict.simulators.scenario import MUCH_LATER, NEXT, SOON, Scenario
 from tests.support.deploying import journal_entries
 from tests.support.geth import Geth, GethNetwork
@@ -36,30 +39,48 @@ def test_its_simulator_agrees_with_a_fork_of_it(shop, with_anvil):
     snapshot = snapshot_of(shop.proxy.url)
 
     def outcomes(simulator):
-        """Gas is left out: geth's development chain charges as Amsterdam does, and anvil cannot.
+        """Gas is left out: this chain charges as Amsterdam does, and anvil cannot.
 
         So are new contracts, which only a trace shows.
         """
         return [
             (run.when, run.logs, step.to and run.returned, run.failure and run.failure.data)
-            for runs in simulator.simulate(snapshot, scenarios)
+            for runs in simulator(snapshot, scenarios)
             for step, run in zip(steps, runs, strict=True)
         ]
 
-    by_geth = outcomes(on_node)
+    by_geth = outcomes(simulate)
     assert (len(by_geth), b"undone" in by_geth[-1][-1]) == (3 * len(steps), True)
-    assert by_geth == outcomes(fork)
+    assert by_geth == outcomes(trace)
 
 
 @pytest.mark.parametrize(
     ("flags", "notes"), [((), 90), (("--rpc.gascap", "60000"), 1)], ids=["blocks", "gas"]
 )
-def test_steps_past_its_simulators_limits_run_on_a_fork(shop, with_anvil, flags, notes):
+def test_steps_past_its_simulators_limits_get_no_run_of_its_own(shop, flags, notes):
     steps = workshop_steps(shop, notes)
     shop.restart(*flags)
     scenarios = [Scenario(steps, [500_000] * notes, each) for each in (NEXT, MUCH_LATER)]
-    for runs in simulate(snapshot_of(shop.proxy.url), scenarios):
-        assert [run.failure for run in runs] == [None] * notes
+    assert simulate(snapshot_of(shop.proxy.url), scenarios) is None
+
+
+@pytest.mark.parametrize("sizes", [[6_000] * 6, [26_000]], ids=["over 50M in all", "over 24 KB"])
+def test_large_creations_get_limits_that_are_enough(shop, sizes):
+    steps = [Step(None, 0, bytes.fromhex(f"61{size:04x}3df3")) for size in sizes]
+    snapshot = snapshot_of(shop.proxy.url)
+    observed = observe(snapshot, steps, gas_ceiling(snapshot))
+    for step, gas in zip(steps, enough_gas(snapshot, observed, [None] * len(steps)), strict=True):
+        hash_ = shop.send(data=step.data, gas=snapshot.limit_for(gas))
+        assert shop.rpc("eth_getTransactionReceipt", hash_)["status"] == "0x1"
+
+
+@pytest.mark.parametrize("apis", [(), ("debug",)], ids=["replayed", "traced"])
+def test_effects_are_observed_with_and_without_debug_methods(shop, apis):
+    shop.geth.apis += apis
+    shop.restart()
+    run = shop.write("send", "Shop", "pay_quietly", 5).json
+    assert (run["verdict"], run["checks"]["effects"]) == ("matched", "passed")
+    assert "storage and ether are as predicted" in run["reason"]
 
 
 def test_inner_call_gets_more_gas_than_geth_estimates(shop):

@@ -36,8 +36,8 @@ def test_example_release_is_previewed_deployed_and_audited(period, with_anvil, m
             checks = (item for each in run.json["results"] for item in each["checks"].items())
             return run.status, {name: status for name, status in checks if status != "passed"}
 
-        # Only a trace shows the init code of the pools, which a factory created.
-        assert audit() == (1, {"origin": "not checked", "canonical": "not checked"})
+        # A replay shows the init code of the pools, which a factory created.
+        assert audit() == (0, {})
         net.geth.apis += ("debug",)
         net.restart()
         assert audit() == (0, {})

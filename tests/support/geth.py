@@ -1,5 +1,6 @@
-"""A throwaway `geth --dev` on loopback, built from its Go module on first use."""
+"""A throwaway `geth --dev` on loopback that runs Amsterdam, built from its Go module on first use."""
 
+import json
 import os
 import re
 import shutil
@@ -16,6 +17,10 @@ from tests.support.proxy import proxied, result
 VERSION = "1.17.10"
 APIS = ("eth", "net", "web3", "txpool", "miner", "dev")
 """The last three are for the tests. Like most public nodes, it has no `debug` methods."""
+
+FAUCET = "0x71562b71999873DB5b286dF957af199Ec94617F7"
+"""The account that `--dev` unlocks."""
+BLOCK_GAS = 60_000_000
 
 
 def _installed():
@@ -51,9 +56,11 @@ class Geth:
     def start(self, *flags):
         """Returns its URL."""
         self.stop()
-        self.folder.mkdir(exist_ok=True)
+        if not self.folder.exists():
+            self._create_chain()
         command = [_installed(), "--dev", "--dev.period", str(self.period), "--datadir", "data"]
         command += ["--nodiscover", "--maxpeers", "0", "--ipcdisable", "--cache", "32"]
+        command += ["--miner.gaslimit", str(BLOCK_GAS)]
         command += ["--http", "--http.addr", "127.0.0.1", "--http.port", "0"]
         command += ["--http.api", ",".join(self.apis), *flags]
         log = self.folder / "log"
@@ -67,6 +74,20 @@ class Geth:
             return re.search(r"HTTP server started +endpoint=(\S+) ", log.read_text())
 
         return f"http://{until(address)[1]}"
+
+    def _create_chain(self):
+        """The chain that `--dev` would make by itself has only a part of Amsterdam."""
+
+        def geth(*args):
+            place = {"cwd": self.folder, "env": {"HOME": "."}}
+            return subprocess.run([_installed(), *args], **place, capture_output=True, check=True)
+
+        self.folder.mkdir()
+        genesis = json.loads(geth("--dev", "dumpgenesis").stdout) | {"gasLimit": hex(BLOCK_GAS)}
+        genesis["config"] |= {"amsterdamTime": 0, "bogotaTime": None}
+        genesis["alloc"][FAUCET] = {"balance": hex(10**30)}
+        (self.folder / "genesis.json").write_text(json.dumps(genesis))
+        geth("--datadir", "data", "--cache", "32", "init", "genesis.json")
 
     def stop(self):
         """It saves its chain as it stops."""
