@@ -159,12 +159,12 @@ def test_call_that_hides_a_lack_of_gas_needs_gas_to_spare(gas, used, verdict):
 @pytest.mark.parametrize("cut", [1, 36, 37, 120])
 def test_batch_that_is_cut_short_has_no_calls(cut):
     whole = b"\0" + decode_hex(SHOP) + bytes(32) + (36).to_bytes(32) + LOUD.step.data
-    assert SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole), 1).calls()
+    assert SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole), 1).calls(OFFICIAL)
     assert (
-        SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole[:-cut]), 1).calls()
+        SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole[:-cut]), 1).calls(OFFICIAL)
         is None
     )
-    assert SafeTransaction(OFFICIAL, 0, safe.MULTI_SEND, 1).calls() is None
+    assert SafeTransaction(OFFICIAL, 0, safe.MULTI_SEND, 1).calls(OFFICIAL) is None
     assert SafeTransaction.from_calldata(executing(ONE)[:cut]) is None
 
 

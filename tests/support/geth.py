@@ -1,4 +1,4 @@
-"""A throwaway `geth --dev` on loopback that runs Amsterdam, built from its Go module on first use."""
+"""A throwaway `geth --dev` on loopback that runs Amsterdam, built with Go on first use."""
 
 import json
 import os
