@@ -156,12 +156,23 @@ def test_call_that_hides_a_lack_of_gas_needs_gas_to_spare(gas, used, verdict):
     assert "a relayer chose" in finding(relayed([ONE], paid(5), end(), gas=10**7), hiding)
 
 
+@pytest.mark.parametrize(
+    ("multi_send", "meant"),
+    [(OFFICIAL, safe.NOBODY), (*safe.CALL_ONLY_BY_VERSION["1.5.0"], ME), (STRANGER, None)],
+)
+def test_zero_recipient_is_read_as_its_multi_send_reads_it(multi_send, meant):
+    batch = SafeTransaction.of([LOUD.step, Step(safe.NOBODY, 0, b"\x01")], multi_send)
+    assert batch.calls(ME) == (meant and [LOUD.step, Step(meant, 0, b"\x01")])
+
+
 @pytest.mark.parametrize("cut", [1, 36, 37, 120])
 def test_batch_that_is_cut_short_has_no_calls(cut):
     whole = b"\0" + decode_hex(SHOP) + bytes(32) + (36).to_bytes(32) + LOUD.step.data
     assert SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole), 1).calls(OFFICIAL)
     assert (
-        SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole[:-cut]), 1).calls(OFFICIAL)
+        SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole[:-cut]), 1).calls(
+            OFFICIAL
+        )
         is None
     )
     assert SafeTransaction(OFFICIAL, 0, safe.MULTI_SEND, 1).calls(OFFICIAL) is None

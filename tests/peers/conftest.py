@@ -8,7 +8,6 @@ from shiftora.rpc import snapshot
 from tests.support.geth import geth_network
 from tests.support.kinds import KINDS, SENT_BY_OTHERS
 from tests.support.project import open_shop
-from tests.workflows.conftest import _compile_each_fixture_once  # noqa: F401
 
 
 def pytest_collection_modifyitems(config, items):

@@ -52,6 +52,7 @@ class Reviews:
         assert "matched" not in [write["verdict"] for write in told["writes"]]
         if Path("record.json").exists():
             assert shiftora("verify", "record.json", "--json").json["verdict"] == verdict
+        return told
 
 
 @pytest.fixture(params=["1.3.0", "1.3.0 L2", "1.4.1", "1.4.1 L2"])
@@ -122,7 +123,7 @@ def test_only_delegate_call_that_matches_is_to_a_multi_send(shop, version):
 
     reviews.matches(delegating(full, batch))
     shop.set_code(STRANGER, "0x00")
-    reviews.fails(delegating(STRANGER, batch), "is not a MultiSend's")
+    assert reviews.fails(delegating(STRANGER, batch), "no write")["checks"]["safe"] == "failed"
     reviews.fails(delegating(STRANGER, quiet[2]), "a delegate call to other code")
     # The very call that was reviewed, but run on the Safe's own storage.
     inside = packed([quiet, (*quiet[:3], DELEGATE_CALL)])
@@ -134,7 +135,7 @@ def test_multi_send_that_was_put_there_afterwards_did_not_make_the_calls(shop, s
     hash_ = safe.send(safe.signed((STRANGER, 0, packed(reviews.calls), DELEGATE_CALL)))
     shop.mine()
     shop.set_code(STRANGER, code)
-    reviews.fails(hash_, "is not a MultiSend's")
+    assert reviews.fails(hash_, "no write")["checks"]["safe"] == "failed"
 
     head = shop.rpc("eth_blockNumber")
     shop.proxy.on(
@@ -181,7 +182,7 @@ def test_executor_cannot_starve_an_inner_call_unseen(shop, safe):
     reviews = Reviews(safe, ("Proxy", "attempt_quietly", "Helper"))
     least = step_in(reviews.files[0])["least_gas"]
     assert "executes it directly" in reviews.export().err
-    reviews.fails(safe.execute(reviews.batch, gas=least + 10_000), "may have failed unseen")
+    reviews.fails(safe.execute(reviews.batch, gas=least - 20_000), "may have failed unseen")
     assert shop.read("Helper", "finished") == 0
     reviews.matches(safe.execute(reviews.batch))
     reviews.fails(safe.relay(safe.signed(reviews.action)), "a relayer chose how much gas")

@@ -10,6 +10,7 @@ from shiftora import retries
 from shiftora.errors import Refused
 from shiftora.evidence.cost import FeeCap, RollupFees, require_fee
 from shiftora.evidence.creation import is_contract
+from shiftora.evidence.facts import quantity
 from shiftora.evidence.plan import Step
 from shiftora.rpc import calls, fees
 from shiftora.rpc.node import Call, Node
@@ -60,8 +61,11 @@ class Snapshot:
         asked = [] if estimate else [calls.estimate(self.account, step, block).optional()]
         answers = self.node.batch(*oracle, *asked)
         estimate = estimate or answers.pop()
-        if estimate is None:  # some nodes take no block here
-            estimate = self.node.ask(calls.estimate(self.account, step, None))
+        if estimate is None:
+            # Some nodes take no block here, and Hardhat stops at the cap unless offered more.
+            offered = gas_limit if (gas_limit or 0) > fees.TRANSACTION_GAS_CAP else None
+            request = calls.message(self.account, step, offered)
+            estimate = self.node.ask(Call("eth_estimateGas", (request,), quantity))
         gas_limit = gas_limit or self.limit_for(estimate)
         return Quote(estimate, gas_limit, fees.rollup_fees(answers, gas_limit))
 

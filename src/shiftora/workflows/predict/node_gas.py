@@ -106,6 +106,9 @@ def _needs(snapshot: Snapshot, trials: Sequence[_Trial]) -> list[int]:
         estimates = (estimate or 0) >= _TESTER_GAS
     if estimates:
         found = _ask(snapshot, [_estimate(snapshot, trial) for trial in trials])
+        # Hardhat stops at the cap, unless it is offered more.
+        offered = (_estimate(snapshot, trial, snapshot.head.gas_limit) for trial in trials)
+        found = [gas or snapshot.node.ask(again) for gas, again in zip(found, offered, strict=True)]
     elif answers:
         found = _bisected(snapshot, trials)
     else:
@@ -140,8 +143,8 @@ def _bisected(snapshot: Snapshot, trials: Sequence[_Trial]) -> list[int | None]:
     return [enough.get(n) for n in short]
 
 
-def _estimate(snapshot: Snapshot, trial: _Trial) -> Call[int | None]:
-    return Call("eth_estimateGas", _params(snapshot, trial, None), quantity).if_kept()
+def _estimate(snapshot: Snapshot, trial: _Trial, most: int | None = None) -> Call[int | None]:
+    return Call("eth_estimateGas", _params(snapshot, trial, most), quantity).if_kept()
 
 
 def _call(snapshot: Snapshot, trial: _Trial, gas: int) -> Call[bytes | None]:
