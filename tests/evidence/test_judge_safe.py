@@ -169,12 +169,8 @@ def test_zero_recipient_is_read_as_its_multi_send_reads_it(multi_send, meant):
 def test_batch_that_is_cut_short_has_no_calls(cut):
     whole = b"\0" + decode_hex(SHOP) + bytes(32) + (36).to_bytes(32) + LOUD.step.data
     assert SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole), 1).calls(OFFICIAL)
-    assert (
-        SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole[:-cut]), 1).calls(
-            OFFICIAL
-        )
-        is None
-    )
+    short = SafeTransaction(OFFICIAL, 0, calldata("multiSend", "bytes", whole[:-cut]), 1)
+    assert short.calls(ME) is None
     assert SafeTransaction(OFFICIAL, 0, safe.MULTI_SEND, 1).calls(OFFICIAL) is None
     assert SafeTransaction.from_calldata(executing(ONE)[:cut]) is None
 

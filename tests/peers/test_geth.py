@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from shiftora.evidence.plan import Step
-from shiftora.rpc import node
+from shiftora.rpc import chain_rules, node
 from shiftora.workflows.predict.gas import enough_gas, gas_ceiling
 from shiftora.workflows.predict.simulation import observe
 from shiftora.workflows.predict.simulators import simulate, trace
@@ -26,7 +26,9 @@ KEPT_STATES = 128
 
 
 def workshop_steps(net, notes):
-    at = net.rpc("eth_getTransactionReceipt", net.send(data=workshop().data))["contractAddress"]
+    at = net.rpc("eth_getTransactionReceipt", net.send(data=workshop().data, gas=15_000_000))[
+        "contractAddress"
+    ]
     return [call(at, "note(uint256,uint256)", n, n + 1, value=n) for n in range(notes)]
 
 
@@ -68,9 +70,10 @@ def test_steps_past_its_simulators_limits_get_no_run_of_its_own(shop, flags, not
 def test_large_creations_get_limits_that_are_enough(shop, sizes):
     steps = [Step(None, 0, bytes.fromhex(f"61{size:04x}3df3")) for size in sizes]
     snapshot = snapshot_of(shop.proxy.url)
+    assert chain_rules.code_limit(snapshot) == 65_536
     observed = observe(snapshot, steps, gas_ceiling(snapshot))
     for step, gas in zip(steps, enough_gas(snapshot, observed, [None] * len(steps)), strict=True):
-        hash_ = shop.send(data=step.data, gas=snapshot.limit_for(gas))
+        hash_ = shop.send(data=step.data, gas=snapshot.limit_for(gas), maxFeePerGas=5 * GWEI)
         assert shop.rpc("eth_getTransactionReceipt", hash_)["status"] == "0x1"
 
 
