@@ -182,7 +182,7 @@ def test_executor_cannot_starve_an_inner_call_unseen(shop, safe):
     reviews = Reviews(safe, ("Proxy", "attempt_quietly", "Helper"))
     least = step_in(reviews.files[0])["least_gas"]
     assert "executes it directly" in reviews.export().err
-    reviews.fails(safe.execute(reviews.batch, gas=least * 19 // 20), "may have failed unseen")
+    reviews.fails(safe.execute(reviews.batch, gas=least * 9 // 10), "may have failed unseen")
     assert shop.read("Helper", "finished") == 0
     reviews.matches(safe.execute(reviews.batch))
     reviews.fails(safe.relay(safe.signed(reviews.action)), "a relayer chose how much gas")

@@ -128,7 +128,7 @@ def _labels(entry: Json, step: Step) -> dict[str, Label]:
             if method
             else AbiFunction.from_signature(signature or "")
         )
-        arguments = function and function.arguments(step.data)
+        arguments = function.arguments(step.data) if function else None
         if function and arguments is not None and function.calldata(arguments) == step.data:
             return {step.to: Label(abi=[function.entry])} if step.to else {}
     except Exception:  # eth-abi turns down a malformed type in many ways
