@@ -114,12 +114,11 @@ def test_immutable_read_from_a_contract_that_changed_since_is_refused(project, b
 @pytest.mark.parametrize(
     "source", ["timestamp", "week", "number", "prevhash", "gas price", "balance"]
 )
-def test_immutable_that_depends_on_the_block_is_said_to_be_unknown(project, bare, source):
+def test_immutable_that_depends_on_the_block_is_unknown_and_no_caution(project, bare, source):
     plan = previewed(bare, "Clock", Clock=[source, 2**64])
     assert plan.fields["contracts"]["Clock"]["runtime_hash"] is None
-    assert "cannot be known beforehand" in plan.run.err
+    assert plan.run.json["cautions"] == []
     run = plan.deploy()
-    assert run.err.index("cannot be known beforehand") < run.err.index("Sending")
     clock = run.json["contracts"]["Clock"]
     assert clock["runtime_hash"] == code_hash(bare, clock["address"])
 
