@@ -267,7 +267,7 @@ def test_previews_show_names_results_and_the_line_that_reverts(shop):
     steps.call(shop.at("Ledger"), "set_rate(int168)", 15 * 10**9)
     steps.call(shop.at("Ledger"), "decline()")
     shown = " ".join(steps.shown("--out", "steps-preview.json").out.split())
-    for part in ("set_rate(rate=1.5)", "warning it returns false", "Ledger.rate: 0.0 -> 1.5"):
+    for part in ("set_rate(rate=1.5)", "warning it returns false", "sets Ledger.rate 0.0 -> 1.5"):
         assert part in shown
     steps.call(shop.at("Ledger"), "refund(uint256)", 1)
     assert line_of("Ledger", "self.total -= amount") in steps.shown().err
