@@ -4,13 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import pytest
 from eth_utils import keccak
 
-from shiftora.builds import compiler
 from shiftora.builds.registry import current_build
 from shiftora.errors import Refused
 from shiftora.evidence.manifest import Manifest
@@ -26,19 +24,11 @@ from tests.support.programs import ROOT
 
 PROJECT = ROOT / "tests/fixtures/constructors"
 TOKEN = {"Token": ["Shift", "1000ether"]}
-_run_vyper = compiler._vyper
-
-
-@cache
-def _compiled(target, formats):
-    return _run_vyper(Path.cwd(), target, formats)
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    """The compiler takes a second, so each of these files goes through it once."""
+def project(tmp_path):
     shutil.copytree(PROJECT, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setattr(compiler, "_vyper", lambda _, *call: _compiled(*call))
     return tmp_path
 
 
@@ -254,5 +244,7 @@ def test_code_that_comes_out_other_than_previewed_gets_no_manifest_entry(project
 
     bare.proxy.on("eth_sendRawTransaction", race, times=1)
     run = plan.deploy()
-    assert (run.status, "is not Caller" in run.err, journal_entries(home)) == (1, True, [])
-    assert list(json.loads(bare.manifest.read_text())["contracts"]) == ["Counter"]
+    assert "the constructor of Caller sets other immutables" in run.err
+    assert (run.status, journal_entries(home)) == (1, [])
+    # The proxy that Caller's constructor made is as previewed.
+    assert list(json.loads(bare.manifest.read_text())["contracts"]) == ["Counter", "Counter_proxy"]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,8 +11,12 @@ from eth_hash.auto import keccak
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.builds.abi import Abi
+from shiftora.builds.bytecode import blanked
 
-BLUEPRINT_PREAMBLE = bytes.fromhex("fe7100")  # ERC-5202
+Form = Literal["blueprint", "proxy", "copy", "CREATE3 proxy"]
+
+UNKNOWN = "Unknown"
+"""The name of code that has no build."""
 _MINIMAL_PROXY = re.compile("363d3d373d3d3d363d73([0-9a-f]{40})5af43d82803e903d91602b57fd5bf3")
 
 
@@ -33,16 +37,20 @@ class Build:
     init_code: bytes
     """Without the constructor's arguments, which a creation appends."""
     runtime_code: bytes
-    """Without the immutables, which the constructor appends."""
+    """Without the immutables, which the constructor appends in Vyper and fills in in Solidity."""
     standard_input: dict[str, Any]
-    """The Vyper standard-JSON input that compiles to `init_code`, as an explorer asks for it."""
+    """The standard-JSON input that compiles to `init_code`, as an explorer asks for it. It has no
+    sources if the build comes from an artifact, and they could not all be had."""
     immutables_size: int = 0
     number: int = 0
     """Counts a packaged contract's builds from 1. A user's own build has 0."""
-    form: Literal["blueprint", "proxy"] | None = None
-    """For code that holds the compiled contract (ERC-5202), or forwards to it (ERC-1167)."""
+    form: Form | None = None
+    """For code that holds the compiled contract (ERC-5202), forwards to it (ERC-1167), was copied
+    from it with no constructor, or created it."""
     layout: dict[str, Any] | None = None
     """Of its storage, as its compiler gives it."""
+    immutable_spans: list[list[int]] = field(default_factory=list)
+    """The start and the end of each of Solidity's immutables in the runtime code."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any], number: int = 0) -> Self:
@@ -59,6 +67,7 @@ class Build:
             "init_code": encode_hex(self.init_code),
             "runtime_code": encode_hex(self.runtime_code),
             **({"immutables_size": self.immutables_size} if self.immutables_size else {}),
+            **({"immutable_spans": self.immutable_spans} if self.immutable_spans else {}),
             **({"form": self.form} if self.form else {}),
             **({} if self.layout is None else {"layout": self.layout}),
             "standard_input": self.standard_input,
@@ -88,6 +97,24 @@ class Build:
         return len(self.runtime_code) + self.immutables_size
 
     @property
+    def fixed_size(self) -> int:
+        """How much of the runtime code comes before any immutable."""
+        return min((start for start, _ in self.immutable_spans), default=len(self.runtime_code))
+
+    @property
+    def has_immutables(self) -> bool:
+        return self.fixed_size < self.runtime_size
+
+    @property
+    def is_solidity(self) -> bool:
+        return self.standard_input.get("language") == "Solidity"
+
+    @property
+    def can_be_compiled(self) -> bool:
+        """Whether Shiftora could compile it again. It has no Solidity compiler."""
+        return bool(self.sources) and not self.is_solidity
+
+    @property
     def source_path(self) -> str:
         """The contract's own file among the sources."""
         return str(next(iter(self.standard_input["settings"]["outputSelection"])))
@@ -98,16 +125,19 @@ class Build:
         return not self.number and any(entry["type"] == "constructor" for entry in self.abi)
 
     def edited_under(self, root: Path) -> list[str]:
-        """The sources that a folder holds with another text. Vyper reads any line ending as LF."""
+        """The sources that a folder holds with another text. Any line ending is read as LF."""
         return [
             path
             for path, text in self.sources.items()
-            if (root / path).is_file() and (root / path).read_text("utf-8", "replace") != text
+            if (root / path).is_file()
+            and (root / path).read_text("utf-8", "replace") != text.replace("\r\n", "\n")
         ]
 
     def is_running(self, code: bytes) -> bool:
         """Whether deployed code is this build's, whatever its immutables hold."""
-        return len(code) == self.runtime_size and code.startswith(self.runtime_code)
+        if len(code) != self.runtime_size:
+            return False
+        return blanked(code, self.immutable_spans).startswith(self.runtime_code)
 
     @cached_property
     def interface(self) -> Abi:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from eth_utils.hexadecimal import decode_hex
 
 from shiftora.builds.build import Build
-from shiftora.builds.compiler import DoesNotCompile, standard_output
+from shiftora.builds.compiler import DoesNotCompile, NoCompiler, has_source_maps, standard_output
 
 _DEV_COMMENT = re.compile(r"#\s*@?dev:?\s+(.*\S)")
 _ASSERTIONS = ("user assert", "user raise")
@@ -53,6 +53,8 @@ class RevertSite(NamedTuple):
 
 def revert_site(build: Build, counters: Sequence[int], creating: bool) -> RevertSite:
     """Raises `NoCompiler` if the build's compiler is not installed."""
+    if not has_source_maps(build):
+        raise NoCompiler("Shiftora finds the line only in sources for Vyper 0.4 or later")
     part, path = "bytecode" if creating else "deployedBytecode", build.source_path
     # Asking for any output of a module gives its id, which is all that the map calls it.
     selection = {each: ["ast"] for each in build.sources if each.endswith(".vy")}

@@ -1,5 +1,6 @@
-"""From Vyper's `solc_json` bundle to a standard-JSON input that compiles on any machine."""
+"""A standard-JSON input for Vyper that compiles on any machine."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -14,6 +15,28 @@ _INSTALLED = re.compile(r"0(/|$)|.*(site|dist)-packages$")
 _PARENTS = re.compile(r"0(/\d+)*(?=/)")
 _IMPORT = re.compile(r"^(?:from +(\.*)([\w.]*) +)?import +\(?\s*([\w.]+)", re.MULTILINE)
 _SUFFIXES = (".vy", ".vyi", ".json")
+
+
+def before_modules(root: Path, target: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Vyper 0.3 writes no bundle. It imports only interfaces, and ignores what those import."""
+    text, interfaces = (root / target).read_text("utf-8"), {}
+    for candidates in _imports(target, text, ["."]):
+        if path := next((each for each in candidates if (root / each).is_file()), None):
+            content = (root / path).read_text("utf-8")
+            given = json.loads(content) if path.endswith(".json") else {"content": content}
+            interfaces[path] = {"abi": given} if isinstance(given, list) else given
+    # Vyper 0.3.10 takes a level's name, and the ones before it only true or false.
+    chosen = {
+        "evmVersion": settings.get("evm_version"),
+        "optimize": settings.get("optimize") != "none" and settings.get("optimize"),
+    }
+    return {
+        "language": "Vyper",
+        "sources": {target: {"content": text}},
+        "interfaces": interfaces,
+        "settings": {key: value for key, value in chosen.items() if value is not None}
+        | {"outputSelection": {target: OUTPUTS}},
+    }
 
 
 def with_every_import(bundle: dict[str, Any], root: Path) -> dict[str, Any]:

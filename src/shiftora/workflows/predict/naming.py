@@ -1,27 +1,23 @@
 """Naming the contracts that a release creates, by matching their code with known builds."""
 
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from eth_utils.hexadecimal import encode_hex
 
-from shiftora.builds import registry
-from shiftora.builds.build import BLUEPRINT_PREAMBLE, Build, proxy_target
-from shiftora.builds.compiler import compile_file
-from shiftora.errors import BadInput, Refused
+from shiftora.builds import bytecode, registry
+from shiftora.builds.build import UNKNOWN, Build, Form, proxy_target
+from shiftora.builds.catalog import Catalog
+from shiftora.errors import Refused
+from shiftora.evidence.creation import created_address
 from shiftora.evidence.document import checksummed
 from shiftora.workflows.predict.recipe import Recipe
 from shiftora.workflows.predict.simulators.scenario import Run
 from shiftora.workflows.store.contracts import Contracts
-
-UNKNOWN = "Unknown"
 
 
 class Named(NamedTuple):
@@ -42,20 +38,34 @@ def name_creations(
     which may spare a run of the compiler."""
     created = {at: (run.init_codes[at], code) for run in runs for at, code in run.created.items()}
     existing = {at: build for at in contracts.names if (build := contracts.build_at(at))}
-    unedited = (build for build in kept if Path(build.source_path).is_file())
     builds = [*reversed(registry.packaged()), *existing.values()]
     builds += [recipe.build for recipe in given.values()]
-    builds += [build for build in unedited if not build.edited_under(Path())]
-    recipes = _recipes(created, builds, existing, given)
-    if None in recipes.values():
-        recipes = _recipes(created, [*builds, *project_builds(artifacts, warn)], existing, given)
+    builds += filter(_is_current, kept)
+    catalog = Catalog(artifacts, warn)
+    recipes = _Matcher(builds, existing, catalog).recipes(created, given)
     taken, named = {*contracts.names.values(), *(each.build.name for each in given.values())}, {}
+    explained = {bytecode.CREATE3_PROXY_INIT_CODE}
     for address, recipe in recipes.items():
         names = _names(recipe.build.name if recipe else UNKNOWN)
         name = next(each for each in names if address in given or each not in taken)
         taken.add(name)
         named[address] = Named(name, recipe)
+        init_code, code = created[address]
+        if recipe is None and init_code not in explained and not proxy_target(code):
+            explained.add(init_code)
+            why = catalog.why_unknown(bytecode.blueprint_content(code) or init_code)
+            warn(f"{name} matches no build: {why}")
     return named
+
+
+def project_builds(artifacts: Sequence[Path], warn: Callable[[str], None]) -> list[Build]:
+    return Catalog(artifacts, warn).everything()
+
+
+def _is_current(kept: Build) -> bool:
+    """Whether compiling the project's source would give no more than this earlier build."""
+    is_whole = kept.can_be_compiled and kept.layout is not None
+    return is_whole and Path(kept.source_path).is_file() and not kept.edited_under(Path())
 
 
 def _names(first: str) -> Iterator[str]:
@@ -63,26 +73,54 @@ def _names(first: str) -> Iterator[str]:
     yield from (f"{first}_{number}" for number in count(2))
 
 
-def _recipes(
-    created: Mapping[str, tuple[bytes, bytes]],
-    builds: Sequence[Build],
-    existing: Mapping[str, Build],
-    given: Mapping[str, Recipe],
-) -> dict[str, Recipe | None]:
-    found: dict[str, Recipe | None] = {}
-    at_address, builds = dict(existing), list(builds)
-    for address, (init_code, code) in created.items():
-        recipe = given.get(address) or _instance(init_code, code, builds)
-        if recipe is None and (derived := _derived(init_code, code, builds, at_address)):
-            recipe = Recipe(derived)
-            builds.append(derived)
-        if recipe:
-            at_address[address] = recipe.build
-        found[address] = recipe
-    return found
+class _Matcher:
+    """The builds at hand are tried before the project is searched."""
+
+    def __init__(
+        self, builds: Iterable[Build], existing: Mapping[str, Build], catalog: Catalog
+    ) -> None:
+        self._builds = [build for build in builds if not build.form]
+        self._at_address, self._catalog = dict(existing), catalog
+
+    def recipes(
+        self, created: Mapping[str, tuple[bytes, bytes]], given: Mapping[str, Recipe]
+    ) -> dict[str, Recipe | None]:
+        found: dict[str, Recipe | None] = {}
+        for address, (init_code, code) in created.items():
+            found[address] = recipe = given.get(address) or self._recipe(init_code, code)
+            if recipe:
+                self._at_address[address] = recipe.build
+                self._builds += [] if recipe.build.form else [recipe.build]
+        for address, (init_code, code) in created.items():
+            is_proxy = init_code == bytecode.CREATE3_PROXY_INIT_CODE
+            if is_proxy and (child := found.get(created_address(address, 1))):
+                found[address] = _derived(child.build, "CREATE3 proxy", init_code, code)
+        return found
+
+    def _recipe(self, init_code: bytes, code: bytes) -> Recipe | None:
+        if init_code == bytecode.CREATE3_PROXY_INIT_CODE:
+            return None  # it is named after its child, which comes later
+        in_project = self._catalog.starting(init_code, code)
+        if not bytecode.only_returns(init_code, code):
+            return _instance(init_code, code, chain(self._builds, in_project))
+        if target := proxy_target(code):
+            behind = self._at_address.get(checksummed(encode_hex(target)))
+            runs = behind and behind.form in (None, "copy")
+            return _derived(behind, "proxy", init_code, code) if behind and runs else None
+        if content := bytecode.blueprint_content(code):
+            builds = chain(self._builds, self._catalog.starting(content))
+            inside = next((each for each in builds if each.init_code == content), None)
+            return _derived(inside, "blueprint", init_code, code) if inside else None
+        # The init code of a Vyper 0.3 contract with no constructor only returns its code, too.
+        return (
+            _instance(init_code, code, self._builds)
+            or _copy(init_code, code, self._builds)
+            or _instance(init_code, code, in_project)
+            or _copy(init_code, code, self._catalog.running(code))
+        )
 
 
-def _instance(init_code: bytes, code: bytes, builds: Sequence[Build]) -> Recipe | None:
+def _instance(init_code: bytes, code: bytes, builds: Iterable[Build]) -> Recipe | None:
     for build in builds:
         if init_code.startswith(build.init_code) and build.is_running(code):
             recipe = Recipe(build, init_code[len(build.init_code) :])
@@ -92,42 +130,22 @@ def _instance(init_code: bytes, code: bytes, builds: Sequence[Build]) -> Recipe 
     return None
 
 
-def _derived(
-    init_code: bytes, code: bytes, builds: Sequence[Build], at_address: Mapping[str, Build]
-) -> Build | None:
-    """A blueprint of a known build, or a minimal proxy to a known contract."""
-    if not _only_returns(init_code, code):
-        return None
-    target = proxy_target(code)
-    behind = at_address.get(checksummed(encode_hex(target))) if target else None
-    inside = next((each for each in builds if code == BLUEPRINT_PREAMBLE + each.init_code), None)
-    if (build := behind or inside) is None or build.form:
-        return None
-    functions = [entry for entry in build.abi if behind and entry["type"] != "constructor"]
-    plain = replace(build, init_code=init_code, runtime_code=code, immutables_size=0, number=0)
-    if behind:
-        return replace(plain, name=f"{build.name}_proxy", abi=functions, form="proxy")
-    return replace(plain, name=f"{build.name}_blueprint", abi=[], form="blueprint")
+def _copy(init_code: bytes, code: bytes, builds: Iterable[Build]) -> Recipe | None:
+    model = next((each for each in builds if each.is_running(code)), None)
+    return _derived(model, "copy", init_code, code) if model else None
 
 
-def _only_returns(init_code: bytes, code: bytes) -> bool:
-    """A prefix this short, with no SSTORE, LOG or CALL in it, can only copy the code and return."""
-    prefix = init_code.removesuffix(code)
-    return bool(re.fullmatch(rb"(?s)(\x60.|\x61..|[\x39\x3d\x5f\x80\x81]){4,8}\xf3", prefix))
-
-
-def project_builds(artifacts: Sequence[Path], warn: Callable[[str], None]) -> list[Build]:
-    """Every contract under contracts/ that compiles on its own."""
-
-    def compiled(file: Path) -> Build | str:
-        try:
-            return compile_file(file)
-        except BadInput as error:
-            return str(error)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(compiled, sorted(Path("contracts").rglob("*.vy"))))
-    builds = [each for each in results if isinstance(each, Build)]
-    for fault in [each for each in results if isinstance(each, str)][: not builds]:
-        warn(f"nothing under contracts/ compiles, so it names nothing: {fault}")
-    return builds
+def _derived(model: Build, form: Form, init_code: bytes, code: bytes) -> Recipe:
+    """Code that no compiler wrote, with the sources of the contract that it is named after."""
+    answers = form in ("proxy", "copy")
+    build = replace(
+        model,
+        name=f"{model.name}_{form.lower().replace(' ', '_')}",
+        form=form,
+        abi=[entry for entry in model.abi if answers and entry["type"] != "constructor"],
+        init_code=init_code,
+        number=0,
+    )
+    if form != "copy":
+        build = replace(build, runtime_code=code, immutables_size=0, immutable_spans=[])
+    return Recipe(build)

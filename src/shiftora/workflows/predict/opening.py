@@ -5,10 +5,11 @@ from typing import Any
 
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
+from shiftora.builds.build import Build
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.checks import PASSED
 from shiftora.evidence.document import hash_of, kind_of
-from shiftora.evidence.effects import NewContract
+from shiftora.evidence.effects import WORD, NewContract
 from shiftora.evidence.judge.names import check_labels_alone, check_listing
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.plan import Creation, Plan, PlannedStep, outflows_of
@@ -119,7 +120,7 @@ def _adopted(release: Proposal, name: str) -> tuple[str, Creation]:
     if not (recipe and release.plan.salt and recipe.salt == release.plan.salt):
         raise release.stale(f"the preview's {name} has neither a step nor a salt")
     address, build = str(recipe.step.created_address(release.plan.sender, 0)), recipe.build
-    runtime_hash = stated.runtime_hash if build.immutables_size else build.runtime_hash
+    runtime_hash = stated.runtime_hash if build.has_immutables else build.runtime_hash
     return name, recipe.adopted(name, address, runtime_hash)
 
 
@@ -144,6 +145,14 @@ def _follows(stated: Creation, new: NewContract, recipe: Recipe | None, sent: by
         sent in (None, recipe.init_code)
         and new.may_come_from(recipe.init_code)
         and recipe.arguments.endswith(new.last_arguments)
-        and new.unknown_bytes <= build.immutables_size
-        and (new.unknown_bytes < build.immutables_size or new.code_hash == build.runtime_hash)
+        and _may_be_running(build, new)
     )
+
+
+def _may_be_running(build: Build, new: NewContract) -> bool:
+    """The hash leaves out whole words, counted from the end, from the first byte that varies."""
+    hashed = build.runtime_size - new.unknown_bytes
+    if hashed > build.fixed_size:  # it covers an immutable, which no build knows
+        return True
+    least = build.fixed_size - (WORD - 1 if build.immutable_spans else 0)
+    return hashed >= least and new.code_hash == hash_of(build.runtime_code[:hashed])

@@ -83,7 +83,7 @@ def builds_of(manifest: Manifest, name: str, path: Path | None) -> list[Build]:
 
 def _runs(deployed: Deployed, name: str, build: Build) -> bool:
     return build.name == name and (
-        build.immutables_size > 0 or deployed.runtime_hash == build.runtime_hash
+        build.has_immutables or deployed.runtime_hash == build.runtime_hash
     )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from shiftora.builds import registry
-from shiftora.builds.build import BLUEPRINT_PREAMBLE, Build, proxy_target
+from shiftora.builds import bytecode, registry
+from shiftora.builds.build import Build, proxy_target
 from shiftora.builds.compiler import DoesNotCompile, NoCompiler, compile_input
 from shiftora.errors import Refused
 from shiftora.evidence.manifest import Deployed
@@ -24,10 +24,17 @@ def input_file(manifest: Path, name: str) -> Path:
     return sources_beside(manifest) / f"{name}.json"
 
 
+def is_published(build: Build) -> bool:
+    """Explorers find the source of a proxy or a copy through the contract that it is of."""
+    return bool(build.sources) and build.form in (None, "blueprint")
+
+
 def doubt_about_input(build: Build, standard_input: dict[str, Any] | None = None) -> str | None:
     """Why an input, by default the build's own, may not be the source of the build's code."""
     if build.number and standard_input in (None, build.standard_input):
         return None  # a packaged build was made from its input
+    if not build.can_be_compiled:
+        return None if standard_input in (None, build.standard_input) else "is not the build's"
     try:
         compiled = compile_input(standard_input or build.standard_input, build.compiler)
     except NoCompiler as error:
@@ -37,14 +44,25 @@ def doubt_about_input(build: Build, standard_input: dict[str, Any] | None = None
     if build.form == "proxy":  # the contract behind it is checked in its own right
         same = proxy_target(build.runtime_code) is not None
     elif build.form == "blueprint":
-        same = build.runtime_code == BLUEPRINT_PREAMBLE + compiled.init_code
+        same = bytecode.blueprint_content(build.runtime_code) == compiled.init_code
+    elif build.form == "copy":
+        same = build.runtime_code == compiled.runtime_code
+    elif build.form == "CREATE3 proxy":  # so is the contract that it created
+        same = build.init_code == bytecode.CREATE3_PROXY_INIT_CODE
     else:
         same = compiled[:2] == (build.init_code, build.runtime_code)
     if not same:
         return "does not compile to the deployed code"
+    if build.form in ("blueprint", "proxy", "copy") and not _only_returns_its_code(build):
+        return f"is not of a {build.form}: its init code does more than return the code"
     # No chain attests a name, so this is what ties the names in every record to the source.
     declared = all(entry in (compiled.abi or ()) for entry in build.abi)
     return None if declared or standard_input else "does not compile to the build's ABI"
+
+
+def _only_returns_its_code(build: Build) -> bool:
+    code = build.init_code[-build.runtime_size :]
+    return build.is_running(code) and bytecode.only_returns(build.init_code, code)
 
 
 def keep_published(
@@ -52,7 +70,7 @@ def keep_published(
 ) -> None:
     """A contract's build, and its files for explorers."""
     keep_build(manifest, build)
-    if build.form:  # no explorer takes a source for a blueprint or a proxy
+    if not is_published(build):
         return
     if doubt := doubt_about_input(build):
         say(f"Warning: the explorers' input for {name} {doubt}")
@@ -64,8 +82,14 @@ def keep_published(
 
 def keep_sources(manifest: Path, name: str, build: Build, deployed: Deployed) -> None:
     """The standard-JSON input, and the rest of what each explorer's API asks for, in its words."""
-    version = build.compiler.removeprefix("vyper ")
-    identifier = f"{build.source_path}:{build.name}"
+    version = build.compiler.partition(" ")[2]
+    if build.is_solidity:
+        (contract,) = build.standard_input["settings"]["outputSelection"][build.source_path]
+        code_format, etherscan_version = "solidity-standard-json-input", f"v{version}"
+    else:
+        contract = Path(build.source_path).stem
+        code_format, etherscan_version = "vyper-json", f"vyper:{version.partition('+')[0]}"
+    identifier = f"{build.source_path}:{contract}"
     creation = deployed.transaction_hash
     forms = {
         "sourcify": {
@@ -74,8 +98,8 @@ def keep_sources(manifest: Path, name: str, build: Build, deployed: Deployed) ->
             **({"creationTransactionHash": creation} if creation else {}),
         },
         "etherscan": {
-            "codeformat": "vyper-json",
-            "compilerversion": f"vyper:{version.partition('+')[0]}",
+            "codeformat": code_format,
+            "compilerversion": etherscan_version,
             "optimizationUsed": "0" if build.settings.get("optimize") == "none" else "1",
             "contractname": identifier,
             "contractaddress": deployed.address,
