@@ -84,7 +84,7 @@ class BySafe(Write):
         self.review, safe = self.approval(net), self.safe
         batch = shiftora("export", *[self.review] * self.times, "--format", "safe").json
         signed = safe.signed(safe.action(batch))
-        self.hash = safe.relay(signed) if self.relayed else safe.send(signed)
+        self.hash = safe.relay(signed) if self.relayed else safe.send(signed, gas=1_000_000)
 
     def conclude(self, net):
         against = ["--against", self.review] * self.times

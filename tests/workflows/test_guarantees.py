@@ -21,7 +21,7 @@ from tests.support.kinds import (
     Replaced,
     ScriptStep,
 )
-from tests.support.network import GWEI, OTHER
+from tests.support.network import GWEI, OTHER, until
 from tests.support.protocol import calldata
 from tests.support.proxy import error
 from tests.support.tampering import survivors, unexcused
@@ -173,9 +173,9 @@ EARLIER, LATER = (Account.from_key(byte * 32) for byte in (b"\x53", b"\x54"))
 def among_others(net, sender, first, last=None):
     """The run that gives the verdict, with another account's call before it in its block."""
     kind, shop = copy.copy(SETTLING[sender]), net.at("Shop")
-    for account in (EARLIER, LATER):
-        net.fund(account.address, 10**18)
     kind.prepare(net)
+    for account in (EARLIER, LATER):
+        net.send(OTHER, to=account.address, value=10**18)
     if sender == "safe":  # its node has no trace, so the block is replayed
         net.proxy.on("debug_traceTransaction", lambda *_: error("no such method", -32601))
     net.stop_mining()
@@ -185,6 +185,7 @@ def among_others(net, sender, first, last=None):
         base_fee = int(net.rpc("eth_getBlockByNumber", "latest", False)["baseFeePerGas"], 16)
         fees = {"maxFeePerGas": base_fee * 9 // 8 + 1, "maxPriorityFeePerGas": 1}
         others.append(net.send(LATER, to=shop, **fees, **last))
+    until(lambda: int(net.rpc("txpool_status")["pending"], 16) == len(others) + 1)
     net.resume_mining()
     block = net.rpc("eth_getTransactionReceipt", others[0])["blockNumber"]
     mined = net.rpc("eth_getBlockByNumber", block, False)["transactions"]
