@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps
 PYTEST := $(BIN)/pytest -p no:ape_test
 SIDE_BY_SIDE := $(MAKE) --no-print-directory --jobs --keep-going
-BENCHMARKS := commands history scans verify release solver cascade artifacts
+BENCHMARKS := effects commands history scans verify release solver cascade artifacts
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
 .PHONY: rehearse serve test test-python test-fast lint lint-ci mutate-evidence benchmarks help install dev lock

@@ -78,7 +78,3 @@ class Manifest(Document):
 
     def log_of(self, preview_digest: str) -> ReleaseLog | None:
         return next((log for log in self.releases if log.preview_digest == preview_digest), None)
-
-    def logging(self, log: ReleaseLog) -> Self:
-        others = [each for each in self.releases if each.preview_digest != log.preview_digest]
-        return self.model_copy(update={"releases": [*others, log]})

@@ -9,7 +9,7 @@ from typing import Any
 from eth.vm.opcode_values import SELFDESTRUCT, SSTORE
 from eth_utils.hexadecimal import encode_hex
 
-from shiftora.devnode.embedded.tracing import _frame, _noting_the_balance
+from shiftora.devnode.embedded.tracing import frame_of, noting_the_balance
 from shiftora.errors import BadInput
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.effects import BlockTime, Slot
@@ -29,7 +29,7 @@ def watch_writes() -> None:
         call.shiftora_writes = []
         call.shiftora_when = BlockTime(call.state.timestamp, call.state.block_number)
         call.opcodes[SSTORE] = _noting_the_write(call.opcodes[SSTORE])
-        call.opcodes[SELFDESTRUCT] = _noting_the_balance(call.opcodes[SELFDESTRUCT])
+        call.opcodes[SELFDESTRUCT] = noting_the_balance(call.opcodes[SELFDESTRUCT])
 
     call_class.__init__ = start_watched
 
@@ -57,7 +57,7 @@ def trace_of_call(call: Any) -> tuple[BlockTime, Trace]:
     for _, address, number, (before, after) in sorted(_lasting_writes(call)):
         slot = Slot(checksummed(encode_hex(address)), number)
         storage[slot] = storage.get(slot, (before,))[0], after
-    trace = Trace.from_json(_frame(call, call.msg.sender) | {"gasUsed": "0x0"}, {})
+    trace = Trace.from_json(frame_of(call, call.msg.sender) | {"gasUsed": "0x0"}, {})
     return call.shiftora_when, trace._replace(storage=storage)
 
 

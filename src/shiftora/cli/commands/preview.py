@@ -20,6 +20,7 @@ from shiftora.rpc.fees import FeeChoice
 from shiftora.workflows import previewing
 from shiftora.workflows.predict.cautions import cautions_of
 from shiftora.workflows.predict.prediction import Choices
+from shiftora.workflows.send.release import manifest_for
 from shiftora.workflows.store.documents import reserve_markdown, save_markdown
 
 
@@ -68,7 +69,7 @@ def _arguments(_ctx: click.Context, _param: click.Parameter, text: str) -> dict[
     "listed",
     type=options.PATH,
     metavar="FILE",
-    help="Steps from `export`, a Safe's batch, or forge's dry run.",
+    help="Steps from `export`, a Safe's batch or forge's dry run; or a stopped release's preview.",
 )
 @click.option(
     "--timeout",
@@ -174,7 +175,8 @@ def preview(
         say(f"The steps and their effects are still those of {saved}, {release.digest}")
     else:
         deploy = ["shiftora", "deploy", str(saved)]
-        deploy += ["--deployment", str(manifest)] if release.plan.existing else []
+        if manifest and manifest_for(release.plan, manifest) == manifest:
+            deploy += ["--deployment", str(manifest)]
         say(f"Saved {saved}. To deploy it: {shlex.join(deploy)} --authorize DIGEST")
     if strict and cautions:
         say(f"error: --strict allows no caution, and the preview has {len(cautions)}")

@@ -33,6 +33,8 @@ class EvmCall:
     authorization_list: Sequence[SetCodeAuthorizationAPI]
     max_fee_per_gas: int = 0
     max_priority_fee_per_gas: int = 0
+    any_code_size: bool = False
+    """For the simulation of another chain, which has its own limit."""
 
     @property
     def type_id(self) -> int:
@@ -105,7 +107,7 @@ def _run(state: StateAPI, message: EvmCall) -> ComputationAPI:
 
 def _check_gas(message: EvmCall) -> None:
     init_code = 0 if message.to else len(message.data)
-    if init_code > _MAX_INIT_CODE:
+    if init_code > _MAX_INIT_CODE and not message.any_code_size:
         raise NotAllowed(f"max initcode size exceeded: {init_code} bytes, limit {_MAX_INIT_CODE}")
     intrinsic = message.intrinsic_gas + 2 * ((init_code + 31) // 32)
     if message.gas < intrinsic:

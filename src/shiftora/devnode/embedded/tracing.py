@@ -18,7 +18,7 @@ class Traces(NamedTuple):
     reads: Json
 
 
-def _noting_the_balance(selfdestruct: OpcodeAPI) -> Any:
+def noting_the_balance(selfdestruct: OpcodeAPI) -> Any:
     def run(computation: Any) -> None:
         computation.bequest = computation.state.get_balance(computation.msg.storage_address)
         selfdestruct(computation=computation)
@@ -30,7 +30,7 @@ class WatchedComputation(PragueComputation):
     bequest = 0
     """The ether that it gave away by destroying itself, which py-evm does not keep."""
     opcodes = PragueComputation.opcodes | {
-        SELFDESTRUCT: _noting_the_balance(PragueComputation.opcodes[SELFDESTRUCT])
+        SELFDESTRUCT: noting_the_balance(PragueComputation.opcodes[SELFDESTRUCT])
     }
 
 
@@ -57,15 +57,15 @@ class WatchedState(PragueState):
                 slots = accounts.setdefault(encode_hex(address), {"storage": {}})["storage"]
                 slots[f"0x{slot:064x}"] = f"0x{value:064x}"
         self._first_read.clear()
-        calls = _frame(computation, computation.msg.sender) | {"gasUsed": hex(gas_used)}
+        calls = frame_of(computation, computation.msg.sender) | {"gasUsed": hex(gas_used)}
         return Traces(calls, {"pre": before, "post": after}, reads)
 
 
-def _frame(computation: Any, caller: Address) -> Json:
+def frame_of(computation: Any, caller: Address) -> Json:
     message, own = computation.msg, computation.msg.storage_address
     delegated = not (message.should_transfer_value or message.is_static)
     kind = "STATICCALL" if message.is_static else "DELEGATECALL" if delegated else "CALL"
-    calls = [_frame(child, own) for child in computation.children]
+    calls = [frame_of(child, own) for child in computation.children]
     for heir in computation.beneficiaries:
         parties = {"from": encode_hex(own), "to": encode_hex(heir)}
         calls.append({"type": "SELFDESTRUCT", **parties, "value": hex(computation.bequest)})

@@ -13,6 +13,7 @@ from shiftora.evidence.effects import BlockTime, Effects, Slot
 from shiftora.evidence.facts import Header, Json, Mined, Receipt, Transaction, quantity
 from shiftora.evidence.judge.execution import safes_in
 from shiftora.evidence.plan import Plan, PlannedStep, Step
+from shiftora.evidence.safe import NONCE_SLOT
 from shiftora.progress import report
 from shiftora.rpc import calls, traces
 from shiftora.rpc.node import Call, Denied, Node, NodeError
@@ -24,8 +25,6 @@ from shiftora.workflows.predict.simulators.engine import Engine
 from shiftora.workflows.predict.simulators.fork import ForkEngine
 from shiftora.workflows.predict.simulators.scenario import Run, SimulatedBlock
 
-_SAFES_NONCE = 5
-"""Its slot. Each execution raises it, outside the calls that were approved."""
 _REPLAYED_FIELDS = ("accessList", "authorizationList", "blobVersionedHashes", "maxFeePerBlobGas")
 
 
@@ -38,8 +37,8 @@ def observed_effects(node: Node, plan: Plan, mined: Mined) -> Effects:
     trace = trace_of(node, plan.chain_id, mined)
     frames = list(_frames_of(plan, trace.frames)) if plan.steps else trace.frames
     ran = {frame.to for frame in frames if frame.kind != "DELEGATECALL"}
-    nonces = {
-        Slot(safe, _SAFES_NONCE) for safe in safes_in(mined.receipt.logs) if safe == plan.sender
+    nonces = {  # each execution raises the Safe's, outside the calls that were approved
+        Slot(safe, NONCE_SLOT) for safe in safes_in(mined.receipt.logs) if safe == plan.sender
     }
     storage = {
         slot: change

@@ -18,6 +18,7 @@ _FLAGS = (
     *("--accounts", "0", "--no-cors", "--quiet", "--no-request-size-limit"),
     *("--no-storage-caching", "--no-rate-limit", "--retries", "0", "--timeout", "120000"),
     "--disable-default-create2-deployer",  # or it would be there on a chain that lacks it
+    "--disable-code-size-limit",  # the limit is the chain's, which a fork does not know
 )
 _INHERITED = ("PATH", "HOME")
 

@@ -27,9 +27,6 @@ from shiftora.workflows.predict.simulators.scenario import (
     Tracer,
 )
 
-ANY_CODE_SIZE = "--disable-code-size-limit"
-"""The limit is the chain's, which a fork does not know."""
-
 _CHANGES_WITH_CODE = {"tracer": "prestateTracer", "tracerConfig": {"diffMode": True}}
 _SETTERS = {"balance": "anvil_setBalance", "nonce": "anvil_setNonce", "code": "anvil_setCode"}
 _EMPTY_SLOT = "0x" + "00" * 32
@@ -41,7 +38,7 @@ _MOST_CARRIED = 2_000
 
 @contextmanager
 def tracer(snapshot: Snapshot) -> Iterator[Tracer]:
-    with forked(snapshot.relay, ANY_CODE_SIZE) as fork:
+    with forked(snapshot.relay) as fork:
         engine, start = ForkEngine(fork), fork.ask("evm_snapshot")
 
         def run(scenario: Scenario) -> list[Run]:

@@ -124,6 +124,7 @@ class LocalEngine:
                 gas=quantity(message["gas"]),
                 max_fee_per_gas=price,
                 max_priority_fee_per_gas=price - block.base_fee,
+                any_code_size=True,
             )
             computation, gas_used = execution.apply(state, call)
         except RpcError as error:
