@@ -14,6 +14,8 @@ from tests.support.kinds import Killed
 from tests.support.network import OTHER, WALLET, until
 from tests.support.stopping import Fork, Tally, as_printed, deploy_line, printed_command
 
+SEEDS = (1, 2, 4, 9, 13, 16, 17, 18, 20)
+"""Between them, they stop a release as stale, as reverted and as diverged."""
 MISHAPS = 4
 ENOUGH_COMMANDS = 2 * MISHAPS + 2
 
@@ -60,7 +62,7 @@ class Mishaps:
         self.fork = Fork(self.net)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_no_step_runs_twice_and_exit_0_means_a_clean_audit(bare, home, monkeypatch, seed):
     bare.manifest = bare.folder / "deployments/31337.json"
     tally, tiles = Tally(bare), current_build("ShiftoraTiles")
