@@ -25,6 +25,8 @@ def pytest_collection_modifyitems(config, items):
             # A Safe's batch needs MultiSend at its own address, where only a cheat code can put it.
             if kind in SENT_BY_OTHERS or not (every_kind or kind == turns[case]):
                 spared.append(item)
+        elif "sender" in params and params.get("period") == 0:
+            spared.append(item)  # these fill one block, from a pool that several accounts wait in
     config.hook.pytest_deselected(items=spared)
     items[:] = [item for item in items if item not in spared]
 

@@ -12,7 +12,6 @@ from eth_abi import encode
 
 from shiftora.builds.catalog import named_build
 from shiftora.builds.compiler import compile_file
-from shiftora.workflows.check.audit.sources import not_compiled
 from shiftora.workflows.store.contracts import Contracts
 from tests.support import forge, hardhat
 from tests.support.deploying import Previewed
@@ -70,7 +69,7 @@ def test_ape_with_its_own_folder_and_evm_and_vyper_0_3_7(team, bare):
     assert old.layout["storage_layout"]["cap"]["slot"] == 0
     assert (dial.source_path, dial.settings["evm_version"]) == ("source/Dial.vy", "paris")
     assert named_build("Dial").init_code == dial.init_code
-    assert not_compiled(Contracts.load(bare.manifest)) == []
+    assert bare.run("audit", bare.manifest).json["not_compiled"] == []
 
 
 def test_titanoboa_with_no_config_and_settings_in_its_script(team, bare):
@@ -101,7 +100,11 @@ def test_forge_with_immutables_and_a_linked_library(team, bare, monkeypatch):
     previewed = Previewed(bare, "--run", f"{script} --unlocked --broadcast")
     assert in_words(previewed) == ["call Jar.fill(amount=7)", "Filled"]
     builds = released(bare, previewed)
-    assert list(builds) == not_compiled(Contracts.load(bare.manifest)) == ["Sums", "Jar", "Stamp"]
+    assert (
+        list(builds)
+        == bare.run("audit", bare.manifest).json["not_compiled"]
+        == ["Sums", "Jar", "Stamp"]
+    )
     jar = builds["Jar"]
     assert bytes.fromhex(bare.at("Sums")[2:]) in jar.runtime_code
     assert [each["label"] for each in jar.layout["storage"]] == ["total"]

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,12 +42,6 @@ class DoesNotCompile(Refused):
 
 class _WrongVersion(BadInput):
     """The source's pragma asks for another compiler."""
-
-
-def named_build(contract: str, artifacts: Sequence[Path] = ()) -> Build:
-    from shiftora.builds import catalog
-
-    return catalog.named_build(contract, artifacts)
 
 
 def compile_file(file: Path, project: Project | None = None) -> Build:

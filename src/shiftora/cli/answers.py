@@ -105,6 +105,9 @@ class VerdictAnswer(NetEffects):
     """For a manifest, a preview or a deployment: each one's `address` and `checks`."""
     faults: dict[str, str | None] = {}
     cautions: list[str] = []
+    steps: list[Json] = []
+    """For a release that stopped: what each mined step did."""
+    next_command: str | None = None
     manifest: str = ""
     """Where `verify --against PREVIEW` saved it."""
 
@@ -132,6 +135,8 @@ class AuditAnswer(ListAnswer):
     """The digests of releases that stopped, and that no later one closed."""
     sources: list[Json]
     """Each `contract` whose kept source does not give its code, with the `reason`."""
+    not_compiled: list[str]
+    """The contracts, such as Solidity's, of which only the kept code was checked."""
     storage: list[Json]
     """Slots that changed with no record. `found_by` is a later transaction that shows it."""
     drift: list[Json]

@@ -54,7 +54,8 @@ class PreviewJob:
     def of_contracts(
         self, contracts: Sequence[str], arguments: Mapping[str, Sequence[Any]], salt: str | None
     ) -> SavedPreview:
-        recipes, node = recipes_for(contracts, arguments, salt, self.choices.warn), self._node()
+        recipes = recipes_for(contracts, arguments, salt, self.choices.warn, self.choices.artifacts)
+        node = self._node()
         choices = replace(self._choices(), contracts=self._added_to(node, recipes))
         return self._saved(preview_named(node, self._sender(node), recipes, choices), node)
 

@@ -92,6 +92,8 @@ def _state_lines(found: auditing.Audit) -> Lines:
     for digest in found.unfinished:
         yield "unfinished", f"the release {digest} stopped or lacks steps, and none has closed it"
     yield from (("source", f"{each.contract}: {each.reason}") for each in found.sources)
+    if names := ", ".join(found.not_compiled):
+        yield "note", f"the kept code of {names} was checked, and not that a source compiles to it"
     yield from _change_lines("storage", found.storage, _storage_text)
     yield from _change_lines("drift", found.drift, _drift_text)
     changes: list[Overwritten | Drift] = [*found.storage, *found.drift]

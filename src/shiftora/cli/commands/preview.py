@@ -136,8 +136,8 @@ def preview(
     and APE_FOUNDRY_HOST, as the account ETH_FROM. Shiftora cannot stop a script from using a node
     and a key of its own. With --deployment, the release adds to that manifest.
 
-    Otherwise each CONTRACT is deployed: a packaged name, a .vy file, or the name of one under
-    contracts/. With none, it previews the packaged ones.
+    Otherwise each CONTRACT is deployed: a packaged name, a .vy file, or the name of one of this
+    project's. SOURCE:NAME picks one of two with a name. With none, it previews the packaged ones.
     With no node, it previews for an ephemeral chain.
     """
     if sum((command is not None, listed is not None, bool(contracts or arguments or salt))) > 1:

@@ -9,7 +9,7 @@ from typing import Any
 from shiftora.builds import registry
 from shiftora.builds.arguments import parse_arguments
 from shiftora.builds.build import Build
-from shiftora.builds.compiler import named_build
+from shiftora.builds.catalog import named_build
 from shiftora.errors import BadInput
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
@@ -50,9 +50,10 @@ def recipes_for(
     arguments: Mapping[str, Sequence[Any]] | None = None,
     salt: str | None = None,
     warn: Callable[[str], None] = lambda _: None,
+    artifacts: Sequence[Path] = (),
 ) -> list[Recipe]:
     """Compile the contracts that need it, and encode their arguments. No node is needed."""
-    builds = [named_build(each) for each in contracts or registry.current_builds()]
+    builds = [named_build(each, artifacts) for each in contracts or registry.current_builds()]
     if not builds:
         raise BadInput("name a contract to deploy, or pass --run or --transactions")
     names, arguments = [build.name for build in builds], arguments or {}

@@ -17,7 +17,7 @@ from shiftora.workflows.check.audit.scope import (
     declared_in,
     last_part,
 )
-from shiftora.workflows.check.audit.sources import SourceFault, source_faults
+from shiftora.workflows.check.audit.sources import SourceFault, not_compiled, source_faults
 from shiftora.workflows.check.audit.storage import Ledger, Overwritten
 from shiftora.workflows.check.audit.views import Drift, ViewAudit
 from shiftora.workflows.check.files import Target, targets_in
@@ -38,6 +38,7 @@ class Audit:
     sources: list[SourceFault]
     storage: list[Overwritten]
     drift: list[Drift]
+    not_compiled: list[str]
     unrecorded: list[Unrecorded] = field(default_factory=list)
 
     @property
@@ -57,6 +58,7 @@ class Audit:
             "missing": self.missing,
             "unfinished": self.unfinished,
             "sources": [each._asdict() for each in self.sources],
+            "not_compiled": self.not_compiled,
             "storage": [each.as_json() for each in self.storage],
             "drift": [each.as_json() for each in self.drift],
             "unrecorded": [each._asdict() for each in self.unrecorded],
@@ -110,7 +112,7 @@ def audit(
         if left is not None or (scope.watch and scope.holds(views[view]))
     ]
     gaps = recorded.missing(), recorded.unfinished(path.parent)
-    state = Audit(head, *gaps, sources, ledger.overwritten(scope), drift)
+    state = Audit(head, *gaps, sources, ledger.overwritten(scope), drift, not_compiled(contracts))
     report_state(state)
     try:
         events = unrecorded(
