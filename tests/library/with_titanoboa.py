@@ -46,10 +46,12 @@ def test_read_does_not_pass_for_a_write_that_logs_nothing(shop):
 RELAY = """
 count: public(uint256)
 seen_at: uint256
+failed: bool
 
 @external
 def bump(fails: bool):
     self.count += 1
+    self.failed = fails
     assert not fails
 
 @external
