@@ -8,7 +8,7 @@ from tests.support.anvil import anvil
 from tests.support.programs import ROOT, foundry
 
 
-def test_cast_alone_plays_both_games():
+def test_cast_alone_plays_the_tiles():
     (script,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/contracts.md").read_text(), re.DOTALL)
     path = f"{foundry('cast').parent}{os.pathsep}{os.environ['PATH']}"
     with anvil() as url:
@@ -22,6 +22,5 @@ def test_cast_alone_plays_both_games():
             text=True,
         )
     assert shell.returncode == 0, shell.stderr
-    assert shell.stdout.count("1 (success)") == 8
-    assert re.search(rf"\n1\n2\n{0x087654321}\b.*\n8\nfalse\n", shell.stdout)
-    assert shell.stdout.endswith("\n0\n5\n")
+    assert shell.stdout.count("1 (success)") == 2
+    assert re.search(rf"\n1\n1\n{0x807654321}\b.*\n7\ntrue\n", shell.stdout)

@@ -1,4 +1,4 @@
-"""The storage layouts of docs/contracts.md, to start from states that play cannot reach soon."""
+"""The storage layouts of the contracts, to start from states that play cannot reach soon."""
 
 from functools import cache
 

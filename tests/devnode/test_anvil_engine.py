@@ -72,7 +72,7 @@ def test_commands_and_the_page_find_anvil_until_it_stops(home):
 
 
 def test_the_ape_suite_of_the_manual_passes_against_it():
-    page = (ROOT / "docs/local-chain.md").read_text()
+    page = (ROOT / "docs/testing.md").read_text()
     suite, config = (re.search(rf"(?s)```{kind}\n(.*?)```", page)[1] for kind in ("python", "yaml"))
     Path("tests").mkdir()
     Path("tests/test_tiles.py").write_text(suite)

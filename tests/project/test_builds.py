@@ -1,4 +1,4 @@
-"""Contracts change. The how-tos of docs/extending.md are followed in a copy of the checkout."""
+"""Contracts change. The how-tos of docs/contracts.md are followed in a copy of the checkout."""
 
 import os
 import re
