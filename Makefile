@@ -21,7 +21,7 @@ serve: install ## Serve the page, with a local chain behind it
 # Tests start Python hundreds of times, so let it cache bytecode even where an image forbids that.
 test test-contracts test-python test-fast: export PYTHONDONTWRITEBYTECODE :=
 
-test: dev ## Run every test
+test: dev ## Run the tests, but for those of test-peers
 	@$(SIDE_BY_SIDE) test-contracts test-python
 
 test-python: dev ## Run all but the Ape suite; ARGS="-k history" passes flags to pytest

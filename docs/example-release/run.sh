@@ -20,8 +20,12 @@ rm -rf local
 export SAFE=0xa0Ee7A142d267C1f36714E4a8F75612F20a79720
 
 shiftora preview --run 'ape run release --network ethereum:local:foundry' \
-    --out local/preview.json --markdown local/preview.md
-# On a real network, a person reads the preview and copies this.
-digest=$(python -c 'import json; print(json.load(open("local/preview.json"))["digest"])')
+    --out local/preview.json --markdown local/preview.md | tee "$SHIFTORA_HOME/shown"
+if [[ -t 0 ]]; then
+    read -r -p "Read the preview. To approve it, paste its digest: " digest
+else
+    # Nobody is there to read it. That will do only because this chain is thrown away.
+    digest=$(awk '$1 == "digest" { print $2 }' "$SHIFTORA_HOME/shown")
+fi
 shiftora deploy local/preview.json --authorize "$digest" --out local/manifest.json
-shiftora audit local/manifest.json --watch Vault.owner --watch CapSet
+shiftora audit local/manifest.json

@@ -21,6 +21,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- not in CI: .+ -->\n)?```sh\n((?:.*\n)+?)```")
 SERVER = re.compile(r"^shiftora (?:chain|serve)\b.*$", re.MULTILINE)
 
+# A reader copies the digest from the last preview that was shown.
+READER = """
+shiftora() {
+    if [[ $1 = preview ]]; then command shiftora "$@" | tee "$SHOWN"; else command shiftora "$@"; fi
+}
+approved() { awk '$1 == "digest" { print $2 }' "$SHOWN"; }
+curl() { command curl -f "$@"; }
+"""
+
 
 def script_of(page):
     return "".join(block for left_out, block in BLOCK.findall(page.read_text()) if not left_out)
@@ -47,10 +56,10 @@ def test_commands_run(page, tmp_path):
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
     for folder in ("src", "docs"):
         (tmp_path / folder).symlink_to(ROOT / folder)
-    where = {"cwd": tmp_path, "env": os.environ | {"PATH": path}}
+    where = {"cwd": tmp_path, "env": os.environ | {"PATH": path, "SHOWN": str(tmp_path / "shown")}}
     with ExitStack() as stack:
         servers = SERVER.findall(script)
-        script = SERVER.sub("", script)
+        script = SERVER.sub("", script).replace("--authorize DIGEST", "--authorize $(approved)")
         if not any("chain" in line for line in servers):
             port, _ = stack.enter_context(serving(0))
             script = script.replace("127.0.0.1:8545", f"127.0.0.1:{port}")
@@ -59,12 +68,12 @@ def test_commands_run(page, tmp_path):
             url = stack.enter_context(started(line, **where))
             script = script.replace(f"http://127.0.0.1:{default}", url)
         assert not re.search(r":(8545|8000)\b", script), "the page has to start its server"
-        shell = ["bash", "-euo", "pipefail", "-c", f'curl() {{ command curl -f "$@"; }}\n{script}']
+        shell = ["bash", "-euo", "pipefail", "-c", READER + script]
         done = subprocess.run(shell, input="", capture_output=True, text=True, **where)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("[CS]*.md")], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
         file = page.parent / target if target else page

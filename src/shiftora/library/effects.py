@@ -38,6 +38,7 @@ def effects(
     """Of Ape's receipt; of web3.py's, with its `Web3`; or of a titanoboa contract's last call.
 
     `names` are for the text, such as `{"alice": alice}`. A contract goes by its own name without.
+    titanoboa has to be imported before Shiftora, as its pytest plugin is, and not be in fast mode.
     """
     if isinstance(receipt, list):
         raise BadInput("logs do not show what a call wrote; pass the contract that was called")

@@ -60,6 +60,9 @@ def audit(
     It does what `verify --strict` does for MANIFEST, its records and each PATH, looks for missing
     records, and compiles the kept sources again. Then it fails if anything outside those records
     has changed what they wrote, changed a view, or logged an event.
+
+    A NAME is written `owner` or `Vault.owner`; `terms`, `terms[7]` or `terms[7].cap`; `slot3`
+    where there is no layout; or `UnknownEvent`.
     """
     verifier, results = Verifier(rpc, source, wait, say, needs_node=True), ResultList(as_json)
     scope = Scope(watch, allow)

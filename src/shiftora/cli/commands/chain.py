@@ -28,6 +28,9 @@ def chain(port: int, engine: str, as_json: bool, flags: tuple[str, ...]) -> None
     """Serve a development chain as JSON-RPC on loopback, with the games deployed.
 
     While it runs, the other commands use it unless told otherwise. It forgets all when it stops.
+
+    Of anvil's flags, --host, --port and --config-out are refused. --allow-origin lets that site's
+    pages call the chain. After --load-state, the games are deployed again at new addresses.
     """
     if flags and engine != "anvil":
         raise click.UsageError("only --engine anvil takes further flags")

@@ -84,7 +84,8 @@ def _arguments(_ctx: click.Context, _param: click.Parameter, text: str) -> dict[
     "passed_on",
     multiple=True,
     metavar="NAME",
-    help="A variable that the script gets although it is named like a secret. It may be repeated.",
+    help="A variable that the script gets although it is named like a secret, with a word such as "
+    "KEY, TOKEN, PASSWORD or MNEMONIC. It may be repeated.",
 )
 @click.option(
     "--against",

@@ -93,5 +93,18 @@ def _shown(planned: Replacement) -> Text:
     return Text.assemble((heading, "bold"), "\n", facts(rows))
 
 
-speed_up = _command("speed-up", "Send the wallet's pending transaction again, at a higher fee.")
-cancel = _command("cancel", "Take the nonce of the wallet's pending transaction with an empty one.")
+_TERMS = """Nodes take a replacement only if its fee cap and its tip are each a tenth higher. By default
+each rises by an eighth, or to the going rate if that is more."""
+
+speed_up = _command(
+    "speed-up",
+    f"""Send the wallet's pending transaction again, at a higher fee.
+
+{_TERMS} After speeding up a step of a release, run `deploy` again.""",
+)
+cancel = _command(
+    "cancel",
+    f"""Take the nonce of the wallet's pending transaction with an empty one.
+
+{_TERMS} If the first one is mined after all, you get its verdict, and exit 1.""",
+)

@@ -20,6 +20,17 @@ from shiftora.workflows.predict.request import FunctionCall
 _NOT_A_FLAG = "\0"
 """Put before a negative number, so that click leaves it be. No real argument can hold it."""
 
+_ARGUMENTS = """\b
+An ARG is written by its type:
+  integer        5  -3  0x05  1e18  1.5ether  2gwei
+  decimal        1.5, with at most ten places
+  address        0x7099...79C8, or a name from the manifest or the address book
+  bool, bytes    true  0x1234
+  array, struct  '[1,2]'  '(1,true)'  '{"x": 1, "label": "a"}'
+
+As in cast, one pair of quotes around a whole string is dropped. Where a function has default
+arguments, their count picks the signature."""
+
 
 class _TakingNegativeNumbers(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -44,7 +55,7 @@ def _needs_manifest(name: str, book: dict[str, Label]) -> bool:
     return not (name.strip().startswith("0x") or name in (label.name for label in book.values()))
 
 
-@click.command(cls=_TakingNegativeNumbers)
+@click.command(cls=_TakingNegativeNumbers, epilog=_ARGUMENTS)
 @_call_arguments
 @click.option("--value", default="0", metavar="AMOUNT", help="Ether to send, such as 1.5ether.")
 @options.vary_option
@@ -62,14 +73,14 @@ def send(
     """Call FUNCTION of a contract, with arguments as cast takes them.
 
     Where no build, standard or address book has FUNCTION, it is a signature: 'pay(address,uint)'.
-    A simulation predicts the events, unless the contract is a game and so has rules.
+    A simulation predicts the effects, unless the contract is a game and so has rules.
     """
     wei, flags = parse_ether(value), replace(flags, needs_manifest=_needs_manifest(name, book))
     asked = FunctionCall.parse(flags.deployment, name, function, args, book=book)
     flags.write(asked.paying(wei, vary))
 
 
-@click.command(cls=_TakingNegativeNumbers)
+@click.command(cls=_TakingNegativeNumbers, epilog=_ARGUMENTS)
 @_call_arguments
 @click.option("--block", type=click.IntRange(min=0), metavar="N", help="[default: the latest]")
 @options.sender_option("Who the contract sees as its caller.")

@@ -49,6 +49,10 @@ def verify(
 
     Records and previews are checked offline, and with --rpc against the chain too. The answer
     names each check as passed, failed or not checked.
+
+    A folder is searched at any depth for .json files. Those of other kinds are skipped, and a
+    damaged one is an error. With no --against, a hash's moves are predicted from the state before
+    them, and its creations are held to the builds; any other call is only decoded.
     """
     context = click.get_current_context()
     verifier, parsed = verifier_for(context, rpc, manifest, wait), list(map(_target, targets))

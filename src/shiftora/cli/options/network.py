@@ -37,8 +37,9 @@ deployment_option = click.option(
 vary_option = click.option(
     "--vary",
     multiple=True,
-    metavar="EVENT.FIELD",
-    help="A field that cannot be predicted, and so is not compared. It may be repeated.",
+    metavar="NAME",
+    help="What cannot be predicted, and so is not compared: EVENT.FIELD, CONTRACT.view, a child's "
+    "CONTRACT.argument, or `ether` for the amounts paid. It may be repeated.",
 )
 markdown_option = click.option(
     "--markdown", type=PATH, metavar="FILE", help="Also write it for a pull request."

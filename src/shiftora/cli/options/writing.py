@@ -52,7 +52,9 @@ address_book_option = click.option(
     type=options.PATH,
     callback=lambda _ctx, _param, path: read_book(path),
     metavar="FILE",
-    help='Names and ABIs of others\' contracts, as {"USDC": {"address": "0x…", "abi": [...]}}.',
+    help='Names and ABIs of others\' contracts, as {"USDC": {"address": "0x…", "abi": [...]}}. '
+    "`abi` may be a path from the book's folder, to an ABI or an artifact. A name is up to 64 "
+    "ASCII characters, and must not look like another contract's.",
 )
 
 

@@ -1,4 +1,6 @@
 // What survives a reload. A browser may refuse storage; the page then works until it is closed.
+// The keys are `tiles`, `sudoku`, `time.GAME`, `wallet`, `chain`, `commit`, and for each write,
+// from before the wallet is asked, `write.DEPLOYMENT.DIGEST`. Each holds {version, value}.
 
 const PREFIX = "shiftora.";
 const VERSION = 2;
