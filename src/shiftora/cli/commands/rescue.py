@@ -93,8 +93,8 @@ def _shown(planned: Replacement) -> Text:
     return Text.assemble((heading, "bold"), "\n", facts(rows))
 
 
-_TERMS = """Nodes take a replacement only if its fee cap and its tip are each a tenth higher. By default
-each rises by an eighth, or to the going rate if that is more."""
+_TERMS = """Nodes take a replacement only if its fee cap and its tip are each a tenth higher.
+By default each rises by an eighth, or to the going rate if that is more."""
 
 speed_up = _command(
     "speed-up",
