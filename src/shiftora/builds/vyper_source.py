@@ -31,7 +31,7 @@ _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
 }
 
 
-class Block(NamedTuple):
+class Declaration(NamedTuple):
     keyword: str
     lines: list[str]
 
@@ -52,10 +52,10 @@ class VyperFile:
         self._numbers: dict[str, int] = {}
 
     @cached_property
-    def blocks(self) -> dict[str, Block]:
+    def blocks(self) -> dict[str, Declaration]:
         """Its structs, flags and interfaces."""
         return {
-            name: Block(keyword, [line.strip() for line in body.splitlines() if line.strip()])
+            name: Declaration(keyword, [line.strip() for line in body.splitlines() if line.strip()])
             for keyword, name, body in _BLOCK.findall(self._text)
         }
 

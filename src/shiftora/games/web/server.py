@@ -66,10 +66,10 @@ async def run_server(
         async with open_practice(data, transport) as practice:
             config = asgi.config(create_app(practice, site))
             ready(f"http://{loopback.HOST}:{listener.getsockname()[1]}")
-            await _Server(config, practice).serve([listener])
+            await _StreamingServer(config, practice).serve([listener])
 
 
-class _Server(uvicorn.Server):
+class _StreamingServer(uvicorn.Server):
     """Ends the event streams when it stops: uvicorn waits for every open response."""
 
     def __init__(self, config: uvicorn.Config, practice: Practice) -> None:

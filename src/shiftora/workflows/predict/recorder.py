@@ -43,7 +43,7 @@ _FRAMEWORKS_CHEAT = re.compile(
 _SECONDS_FOR_AN_EARLIER_NONCE = 2
 
 
-class Recorded(NamedTuple):
+class ScriptStep(NamedTuple):
     step: Step
     run: Run
     pause: Pause
@@ -58,7 +58,7 @@ class Recorder:
         self._warped = False
         """Whether the script has moved the clock since its last step."""
         self.first_block: Json = fork.ask("eth_getBlockByNumber", "latest", False)
-        self.recorded: list[Recorded] = []
+        self.recorded: list[ScriptStep] = []
         self.cautions: dict[str, str] = {}
         self.problem: str | None = None
         self.node_fault: ShiftoraError | None = None
@@ -150,7 +150,7 @@ class Recorder:
             if len(self.recorded) == count:
                 return expected
 
-    def _recorded(self, receipt: Json) -> Recorded:
+    def _recorded(self, receipt: Json) -> ScriptStep:
         hash_ = receipt["transactionHash"]
         mined, block, *traced = self._fork.results(
             [
@@ -165,7 +165,7 @@ class Recorder:
         last = self.recorded[-1].run.when if self.recorded else time_of(self.first_block)
         seconds = when.timestamp - last.timestamp if self._warped else 0
         pause = Pause(when.number - last.number - 1, seconds)
-        return Recorded(step, Run.of(when, Trace.from_json(*traced)), pause)
+        return ScriptStep(step, Run.of(when, Trace.from_json(*traced)), pause)
 
     def _on_credit(self, method: str, params: list[Any]) -> Json:
         """The sender is lent what it lacks for this one request, so no read of its balance lies.

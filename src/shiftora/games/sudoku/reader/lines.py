@@ -41,7 +41,7 @@ def _only_puzzle(number: int, grids: list[tuple[str, Puzzle]], words: list[str])
 
 
 @dataclass
-class Table:
+class HeadedTable:
     """Records under a header that names a puzzle or a solution column."""
 
     delimiter: str
@@ -50,7 +50,7 @@ class Table:
     """Until a record has held a puzzle, the header may be just a title with a comma in it."""
 
     @classmethod
-    def headed(cls, text: str) -> "Table | None":
+    def headed(cls, text: str) -> "HeadedTable | None":
         delimiter = max(",;\t|", key=text.count)
         columns = [name.strip(' "') for name in text.split(delimiter)]
         named = any(names.names_grid(name) or names.mentions_solution(name) for name in columns)

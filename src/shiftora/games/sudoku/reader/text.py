@@ -8,7 +8,7 @@ from shiftora.games.sudoku.reader import names, posts
 from shiftora.games.sudoku.reader.cells import LONGEST, Puzzle
 from shiftora.games.sudoku.reader.faults import fault, unknown_blank
 from shiftora.games.sudoku.reader.grids import Grids
-from shiftora.games.sudoku.reader.lines import Table, on_line
+from shiftora.games.sudoku.reader.lines import HeadedTable, on_line
 from shiftora.games.sudoku.reader.rows import row_of
 
 _COMMENT = re.compile(r"""[\s"]*(//|%|#(?!N/A|[A-Z/0]+[!?])|; *[^\W\dxX]{2}[^;]*$)""")
@@ -44,7 +44,7 @@ def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
             if puzzle := table.record(number, text, (following for _, following in lines)):
                 yield puzzle
             else:
-                table = Table.headed(text) or table
+                table = HeadedTable.headed(text) or table
             continue
 
         text = text if " #" in text and unknown_blank(text) else _TRAILING_COMMENT.sub("", text)
@@ -64,7 +64,7 @@ def read(pieces: Iterator[str]) -> Iterator[Puzzle]:
             if sum(len(re.findall(_MARK, run)) for _, run in unread) >= 7 * 9:
                 beside = "a grid seems to start here, but more than cells stands on its lines"
                 raise fault(unread[0][0], unknown_blank(unread[0][1]) or beside)
-            table = Table.headed(text) or table
+            table = HeadedTable.headed(text) or table
             # A numbered heading, like "Grid 02", stays under the last plain one, like "Solutions".
             if names.mentions_solution(text) or not any(map(str.isdigit, text)):
                 heading = text

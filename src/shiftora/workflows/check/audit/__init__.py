@@ -18,7 +18,7 @@ from shiftora.workflows.check.audit.scope import (
     last_part,
 )
 from shiftora.workflows.check.audit.sources import SourceFault, not_compiled, source_faults
-from shiftora.workflows.check.audit.storage import Ledger, Overwritten
+from shiftora.workflows.check.audit.storage import Overwritten, StorageLedger
 from shiftora.workflows.check.audit.views import Drift, ViewAudit
 from shiftora.workflows.check.files import Target, targets_in
 from shiftora.workflows.check.verifier import Result, Verifier
@@ -92,7 +92,10 @@ def audit(
         for each in manifest.contracts.values()
         if not rulebook().name_of(contracts, each.address, each.runtime_hash)
     }
-    directory, ledger = contracts.directory, Ledger(recorded, contracts.names.keys() - ours.keys())
+    directory, ledger = (
+        contracts.directory,
+        StorageLedger(recorded, contracts.names.keys() - ours.keys()),
+    )
     views = {
         view: Subject.named(directory.variables(view.address), view.name)
         for view in views_of(directory, ours)

@@ -31,7 +31,7 @@ class Overwritten(NamedTuple):
         return where | {"before": before, "after": after} | found
 
 
-class Ledger:
+class StorageLedger:
     """The storage that the records add up to, but for that of the `games`."""
 
     def __init__(self, recorded: Recorded, games: Collection[str]) -> None:

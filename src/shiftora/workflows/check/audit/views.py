@@ -18,7 +18,7 @@ from shiftora.rpc.node import Node
 from shiftora.rpc.relay import Relay
 from shiftora.workflows.check.audit.recorded import Recorded, RecordedTransaction
 from shiftora.workflows.check.audit.scope import Subject
-from shiftora.workflows.check.audit.storage import Ledger
+from shiftora.workflows.check.audit.storage import StorageLedger
 from shiftora.workflows.check.observation import as_mined, engine_on
 from shiftora.workflows.predict.simulators.scenario import VIEW_GAS, Override
 from shiftora.workflows.predict.views import View, read_views
@@ -49,7 +49,7 @@ class Drift(NamedTuple):
 class ViewAudit:
     node: Node
     recorded: Recorded
-    ledger: Ledger
+    ledger: StorageLedger
     head: int
     now: Answers = field(default_factory=dict, init=False)
 
