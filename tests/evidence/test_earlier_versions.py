@@ -1,4 +1,4 @@
-"""Files of versions 1 to 3 open whole, and a damaged or forged one is refused as it always was."""
+"""Files of every version open whole, and a damaged or forged one is refused as it always was."""
 
 from dataclasses import replace
 
@@ -51,7 +51,7 @@ def values_in(fields, path=()):
 def test_every_released_version_of_every_kind_has_a_fixture():
     found = {(kind_of(fields), fields["version"]) for fields in map(stored, NAMES)}
     kinds = "preview", "review", "record", "manifest", "journal"
-    assert found >= {(kind, version) for kind in kinds for version in (1, 2, 3)}
+    assert found >= {(kind, version) for kind in kinds for version in range(1, VERSION + 1)}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -72,7 +72,8 @@ def test_it_opens_whole_and_is_saved_as_todays_version(name, tmp_path):
 
 @pytest.mark.parametrize("name", named("review") + named("preview"))
 def test_plan_follows_from_its_builds_and_keeps_its_digest(name):
-    assert proposal(name).digest == stored(name)["digest"] != fixture(name).digest
+    assert proposal(name).digest == stored(name)["digest"]
+    assert (fixture(name).digest == stored(name)["digest"]) == (stored(name)["version"] == VERSION)
 
 
 @pytest.mark.parametrize("name", named("record"))
@@ -84,11 +85,11 @@ def test_record_verifies_with_the_verdict_that_it_stored(name):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "digest" in stored(name)])
-def test_edit_is_caught_by_the_old_digest(name):
+def test_edit_is_caught_by_the_stored_digest(name):
     fields = stored(name)
-    key = "verdict" if "verdict" in fields else "chain_id"
+    edit = {"verdict": "reverted"} if "verdict" in fields else {"chain_id": 1}
     with pytest.raises(Refused, match="was altered"):
-        opened(fields | {key: 1}, FIXTURES / f"{name}.json")
+        opened(fields | edit, FIXTURES / f"{name}.json")
 
 
 @pytest.mark.parametrize(

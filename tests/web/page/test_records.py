@@ -71,6 +71,14 @@ def test_batch_shows_each_write_and_a_simulation_has_no_boards(checker, page):
     expect(checker.boards).to_have_count(0)
 
 
+def test_record_of_any_contract_shows_its_storage_and_ether(checker, page):
+    checker.drop((FIXTURES / "release-v4/record.json").read_text())
+    checker.finds("Matched", effects="Passed")
+    rows = page.get_by_role("table", name="What it did to storage and ether").get_by_role("row")
+    expect(rows).to_contain_text(["0 -> 2000000000000000000", "sets", "2 ETH", "79C8 2 ETH"])
+    checker.audit()
+
+
 def test_records_of_a_creation_and_of_an_unpredicted_call_are_shown(checker):
     for name, verdict in (
         ("-creation", "Matched"),
