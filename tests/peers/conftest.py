@@ -19,10 +19,12 @@ def pytest_collection_modifyitems(config, items):
     turns, spared = defaultdict(cycle(KINDS).__next__), []
     for item in items:
         params = dict(item.callspec.params) if hasattr(item, "callspec") else {}
-        if {"kind", "period"} <= params.keys():
+        # A Safe's batch needs MultiSend at its own address, where only a cheat code can put it.
+        if "period" in params and params.get("sender") == "safe":
+            spared.append(item)
+        elif {"kind", "period"} <= params.keys():
             kind = params.pop("kind")
             case = item.originalname, *params.values()
-            # A Safe's batch needs MultiSend at its own address, where only a cheat code can put it.
             if kind in SENT_BY_OTHERS or not (every_kind or kind == turns[case]):
                 spared.append(item)
         elif "sender" in params and params.get("period") == 0:

@@ -71,7 +71,9 @@ class Geth:
 
         def address():
             assert self._process.poll() is None, f"geth stopped:\n{log.read_text()[-2000:]}"
-            return re.search(r"HTTP server started +endpoint=(\S+) ", log.read_text())
+            # It serves before it has started. Stopped in between, it loses its newest blocks.
+            started = r"HTTP server started +endpoint=(\S+) .*Started log indexer"
+            return re.search(started, log.read_text(), re.DOTALL)
 
         return f"http://{until(address)[1]}"
 

@@ -10,6 +10,7 @@ from shiftora.evidence.facts import Log
 from shiftora.evidence.plan import Step
 from shiftora.rpc import calls, chain_rules
 from shiftora.rpc.node import Call
+from shiftora.rpc.safes import safe_account
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.reverts import StepFails, reason_of
 from shiftora.workflows.predict.simulators import batch, simulate
@@ -25,7 +26,7 @@ def require_failure_on_node(snapshot: Snapshot, scenario: Scenario, traced: Sequ
     _require_same_precompiles(snapshot, traced)
     if own := simulate(snapshot, [scenario._replace(steps=scenario.steps[:count])]):
         succeeds = not own[0][-1].failure
-    elif count == 1 and failure and not failure.data:
+    elif count == 1 and failure and not (failure.data or _is_guarded(snapshot)):
         message = calls.message(snapshot.account, scenario.steps[0], scenario.gas_limits[0])
         succeeds = _call(snapshot, message) is not None
     else:
@@ -69,6 +70,11 @@ def require_code_fits(snapshot: Snapshot, name: str, runtime_size: int, init_siz
         usual = size <= times * chain_rules.USUAL_CODE_LIMIT
         if not usual and size > (limit := times * chain_rules.code_limit(snapshot)):
             raise Refused(f"the {code} of {name} is {size:,} bytes; the limit is {limit:,}")
+
+
+def _is_guarded(snapshot: Snapshot) -> bool:
+    """A plain call would leave a Safe's guard out."""
+    return bool(snapshot.is_contract and (safe := safe_account(snapshot)) and safe.is_guarded)
 
 
 def _steps_on_node(snapshot: Snapshot, scenario: Scenario) -> list[Run]:
