@@ -4,8 +4,8 @@ import json
 
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.progress import Progress
-from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.sent_elsewhere import finish_with
 from shiftora.workflows.predict.opening import open_file
 from tests.support.network import WALLET
 
@@ -56,7 +56,7 @@ class Previewed:
 
     def against(self, *hashes):
         files = ReleaseFiles(Node.at(self.net.proxy.url), self.release, self.net.manifest)
-        Progress(files, Wait(timeout=0)).finish_with(hashes)
+        finish_with(files, hashes, Wait(timeout=0))
         return files.manifest
 
 

@@ -13,9 +13,9 @@ from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
-from shiftora.workflows.check.progress import until_final
-from shiftora.workflows.check.release_files import ReleaseFiles
-from shiftora.workflows.check.rest import Rest
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.finality import until_final
+from shiftora.workflows.check.release.rest import Rest
 from shiftora.workflows.connect import is_development, local_node
 from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file

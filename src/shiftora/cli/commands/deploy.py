@@ -12,8 +12,8 @@ from shiftora.errors import BadInput
 from shiftora.evidence.cost import ether
 from shiftora.rpc.flight import Wait
 from shiftora.text import plural
-from shiftora.workflows.check.progress import Progress
-from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.sent_elsewhere import finish_with
 from shiftora.workflows.connect import find_node
 from shiftora.workflows.predict.cautions import cautions_of
 from shiftora.workflows.send.release import authorized, manifest_for
@@ -66,7 +66,7 @@ def deploy(
         deployed = run_deploy(Runner(node, signer, wait, say=say), release, path)
     else:
         files = ReleaseFiles(node, release, path)
-        Progress(files, wait).finish_with([])
+        finish_with(files, [], wait)
         deployed = files.manifest
     if as_json:
         print_json(deployed.as_json())

@@ -13,8 +13,8 @@ from shiftora.rpc.flight import ONE_LOOK
 from shiftora.rpc.node import Node
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.check.manifests import DeploymentReport
-from shiftora.workflows.check.progress import Progress
-from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.progress import Progress
 from shiftora.workflows.predict.cautions import cautions_of, unused_addresses
 from shiftora.workflows.predict.gas import gas_ceiling
 from shiftora.workflows.predict.opening import proposal_of

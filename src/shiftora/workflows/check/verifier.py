@@ -20,9 +20,9 @@ from shiftora.workflows.check.files import NothingToVerify, Target, read_verifia
 from shiftora.workflows.check.manifests import verify_manifest
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.check.plans import verify_plan
-from shiftora.workflows.check.progress import Progress
 from shiftora.workflows.check.records import verify_record
-from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.sent_elsewhere import finish_with
 from shiftora.workflows.check.transactions import verify_against, verify_transaction
 from shiftora.workflows.connect import connect, find_node
 from shiftora.workflows.deployment import Deployment
@@ -150,7 +150,7 @@ class Verifier:
             release = opened(fields, "preview", path)
         out = out or (self.manifest if release.plan.existing else None)
         files = ReleaseFiles(self.node(), release, out)
-        Progress(files, self.wait).finish_with(hashes)
+        finish_with(files, hashes, self.wait)
         return verify_manifest(self.node(), Contracts(files.manifest, out or path), self.wait), out
 
     def _verify_plan(self, fields: dict[str, Any], path: Path) -> tuple[Report, Proposal | None]:

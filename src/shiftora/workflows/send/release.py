@@ -9,9 +9,11 @@ from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.plan import Plan
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.check.outcome import Outcome
-from shiftora.workflows.check.progress import Progress, is_made, until_final
-from shiftora.workflows.check.release_files import ReleaseFiles
-from shiftora.workflows.check.stops import Resumable, unsettled
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.finality import until_final
+from shiftora.workflows.check.release.found import is_made
+from shiftora.workflows.check.release.progress import Progress
+from shiftora.workflows.check.release.stops import Resumable, unsettled
 from shiftora.workflows.predict.opening import release_of
 from shiftora.workflows.predict.proposal import Proposal, Stale
 from shiftora.workflows.send.journal import Journal, JournalEntry
@@ -71,7 +73,7 @@ class _Deploying:
             while True:
                 if left := progress.steps_left():
                     self._send_first(left)
-                elif progress.is_confirmed(until_final(self._runner.node, self._runner.wait)):
+                elif progress.found.is_confirmed(until_final(self._runner.node, self._runner.wait)):
                     break
             progress.require_all_checked()
 
@@ -117,7 +119,7 @@ class _Deploying:
         return None
 
     def _before_signing(self, snapshot: Snapshot) -> None:
-        if self._progress.forget_if_reorged():
+        if self._progress.found.forget_if_reorged():
             raise _Reorged
         cap = self._plan.fee_cap
         for warning in snapshot.market.warnings(cap) if cap and not self.sent else ():
@@ -126,7 +128,7 @@ class _Deploying:
     def _enter(self, index: int, outcome: Outcome) -> None:
         self.sent |= bool(outcome.sent)
         if outcome.settled and outcome.mined:
-            self._progress.enter([index], outcome)
+            self._progress.found.enter([index], outcome)
         if is_made(outcome):
             (planned,), count, say = outcome.plan.steps, len(self._plan.steps), self._runner.say
             title = outcome.directory.title(planned)

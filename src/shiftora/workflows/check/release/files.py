@@ -8,23 +8,20 @@ from pathlib import Path
 from filelock import FileLock
 
 from shiftora.errors import BadInput, NotKnownYet, Refused
-from shiftora.evidence.document import NewerVersion, hash_of
-from shiftora.evidence.effects import Effects, NewContract
-from shiftora.evidence.facts import ContractOnChain, Header, Mined
-from shiftora.evidence.judge.contracts import check_new_code
-from shiftora.evidence.judge.execution import safes_in
+from shiftora.evidence.document import NewerVersion
+from shiftora.evidence.facts import Header
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.record import Record
-from shiftora.evidence.release_log import MinedStep, ReleaseLog, ViewAnswer
-from shiftora.evidence.safe import NOBODY
-from shiftora.rpc import calls, snapshot
-from shiftora.rpc.flight import ONE_LOOK, UNKNOWN_HASH, Flight, Landed, follow
+from shiftora.evidence.release_log import MinedStep, ReleaseLog
+from shiftora.rpc import snapshot
+from shiftora.rpc.flight import ONE_LOOK, UNKNOWN_HASH
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.canonical import predates_the_chain, status_of
-from shiftora.workflows.check.landed import outcome_of
 from shiftora.workflows.check.outcome import Outcome
+from shiftora.workflows.check.release import conflicts
+from shiftora.workflows.check.release.entries import entries_from
+from shiftora.workflows.check.release.views import with_views
 from shiftora.workflows.predict.proposal import Proposal
-from shiftora.workflows.predict.views import read_views
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.explorers import keep_published
 from shiftora.workflows.store.records import record_file, records_beside
@@ -48,7 +45,7 @@ class ReleaseFiles:
         if self._target:
             documents.reserve(Manifest.KIND, self._target)
         if out and release.plan.existing and not out.exists():
-            raise Refused(_not_the_extended(out))
+            raise conflicts.adds_to_another_manifest(out)
         self.reload()
 
     @property
@@ -108,7 +105,7 @@ class ReleaseFiles:
         if status.canonical.status != "failed":
             return record.mined.header
         if self.out and predates_the_chain(self.node, record):
-            raise Refused(_of_another(self.out, "its records are older than this chain"))
+            raise conflicts.of_another_deployment(self.out, "its records are older than this chain")
         return None
 
     def is_matched(self, hash_: str) -> bool:
@@ -132,12 +129,19 @@ class ReleaseFiles:
             return  # only the node's word says so, and it is asked again the next time
         if ran:
             self._keep_record(outcome.record)
-        self.add(dict(self._entries_from(outcome)) if ran else {}, steps)
+        self.add(dict(entries_from(self.node, self.release, outcome)) if ran else {}, steps)
 
-    def new_entry(self, name: str, **as_mined: str | int | None) -> Deployed:
-        previewed = self.release.contracts.named(name).entry
-        assert previewed is not None
-        return previewed.model_copy(update=as_mined)
+    def enter_moved(self, hash_: str, block: int, record: Record) -> None:
+        """A reorg has put a transaction in another block, where it did the same."""
+        with self._changing():
+            moved = {
+                name: entry.model_copy(update={"block": block})
+                for name, entry in self.manifest.contracts.items()
+                if entry.transaction_hash == hash_
+            }
+            contracts = self.manifest.contracts | moved
+            self.manifest = self.manifest.model_copy(update={"contracts": contracts})
+        self._keep_record(record)
 
     def add(
         self,
@@ -148,11 +152,11 @@ class ReleaseFiles:
         """The `entries` are all that these steps have created."""
         recipes, indexes = self.release.recipes, [step.step for step in steps]
         builds = {name: recipes[name].build for name in entries if name in recipes}
-        for name, build in builds.items() if self._target else ():
-            assert self._target is not None
-            keep_published(self._target, name, build, entries[name], self.say)
+        if self._target:
+            for name, build in builds.items():
+                keep_published(self._target, name, build, entries[name], self.say)
         with self._changing():
-            is_news = bool(entries.keys() - self.manifest.contracts.keys())
+            has_new_contracts = bool(entries.keys() - self.manifest.contracts.keys())
             self._drop({*dropped, *self._created_by(indexes)} - entries.keys())
             if entries:
                 compilers = [build.compiler for build in builds.values()]
@@ -161,7 +165,7 @@ class ReleaseFiles:
                 self._set_log(self.listed | {step.step: step for step in steps})
             if self.log or entries:
                 self.manifest = self.release.taught(self.manifest)
-            if self.log or is_news:
+            if self.log or has_new_contracts:
                 self._close_earlier_releases()
 
     def forget_steps_from(self, first: int) -> None:
@@ -179,63 +183,15 @@ class ReleaseFiles:
             self._set_log(self.listed)
         return bool(self.log.views)
 
-    def require_stopped_releases_unchanged(self) -> None:
-        """This release may be the rest of one, and so relies on which of its steps ran."""
-        ours = self.log
-        for log in takewhile(lambda each: each is not ours, self.manifest.releases):
-            taken_over = log.state == "open" or log.closed_by == self.release.digest
-            for mined in log.mined if taken_over else ():
-                if not self._still_holds(mined):
-                    raise NotKnownYet(
-                        f"the chain no longer shows step {mined.step + 1} of the stopped release "
-                        f"{log.preview_digest} as {self.out} has it; run the `shiftora deploy` of "
-                        "that release again"
-                    )
-
-    def _still_holds(self, mined: MinedStep) -> bool:
-        """The record of a step that has only moved to another block is brought up to date."""
-        hash_ = mined.transaction
-        if not mined.ran:
-            receipt = self.node.ask(calls.receipt(hash_))
-            as_listed = receipt and (mined.verdict == "replaced" or not receipt.succeeded)
-            return bool(as_listed) or hash_ == UNKNOWN_HASH
-        if self.standing_block(hash_) or not (record := self.record_of(hash_)):
-            return True
-        if not isinstance(landed := follow(self.node, Flight(hash=hash_), ONE_LOOK), Landed):
-            return False
-        now = outcome_of(self.node, record.plan, landed, self.release.contracts, hash_, True)
-        if not now.record or now.finding.verdict != mined.verdict:
-            return False
-        with self._changing():
-            moved = {
-                name: entry.model_copy(update={"block": landed.mined.header.number})
-                for name, entry in self.manifest.contracts.items()
-                if entry.transaction_hash == hash_
-            }
-            contracts = self.manifest.contracts | moved
-            self.manifest = self.manifest.model_copy(update={"contracts": contracts})
-        self._keep_record(now.record)
-        return True
-
     def reload(self) -> None:
         """Take up the manifest at `out`, if this release may add to it."""
-        out, plan = self.out, self.release.plan
+        out = self.out
         if out is None or not out.exists() or documents.is_empty(out):
             return
         if self._stamp == (stamp := _stamp_of(out)):
             return
         manifest = documents.load(Manifest, out)
-        listed = {name: manifest.contract(name) for name in manifest.contracts}
-        head, why = self.head(), f"it is for chain {manifest.chain_id}"
-        conflicts = (self._conflict(*each, head) for each in listed.items())
-        if manifest.chain_id != plan.chain_id or (why := next(filter(None, conflicts), "")):
-            raise Refused(_of_another(out, why))
-        for name, entry in plan.existing.items():  # a reorg may have moved it to another block
-            if (
-                name not in listed
-                or listed[name].model_copy(update={"block": entry.block}) != entry
-            ):
-                raise Refused(_not_the_extended(out))
+        conflicts.require_may_add_to(self.node, self.release, manifest, out)
         self.manifest, self._stamp = manifest, stamp
 
     @contextmanager
@@ -268,37 +224,6 @@ class ReleaseFiles:
         kept = {name: at for name, at in self.manifest.contracts.items() if name not in gone}
         self.manifest = self.manifest.model_copy(update={"contracts": kept})
 
-    def _entries_from(self, outcome: Outcome) -> Iterator[tuple[str, Deployed]]:
-        """Of a step that diverged, only the contracts that it did create as previewed."""
-        assert outcome.mined is not None
-        mined, diverged = outcome.mined, outcome.finding.verdict == "diverged"
-        as_seen = {it.address: it for it in (outcome.observed or Effects()).creates}
-        sent = {step.contract for step in outcome.plan.steps if step.is_creation}
-        for new in outcome.plan.effects.creates:
-            name, runtime_hash = self.release.directory.name(new.address), new.code_hash
-            seen = as_seen.get(new.address)
-            created = new.address in sent or (seen and seen.init_code_hash == new.init_code_hash)
-            if new.unknown_bytes or diverged:
-                code = self.node.ask(calls.code(new.address, self.head(mined.header.number)))
-                runtime_hash, check = (
-                    hash_of(code),
-                    check_new_code(new, name, ContractOnChain(code)),
-                )
-                if diverged and (check.status == "failed" or not created):
-                    continue
-            arguments = self.release.plan.contracts[name].encoded_arguments
-            if seen and (moving := seen.last_arguments) and arguments != "0x":
-                arguments = arguments[: -2 * len(moving)] + moving.hex()
-            entry = self.new_entry(
-                name,
-                encoded_arguments=arguments,
-                runtime_hash=runtime_hash,
-                block=mined.header.number,
-                transaction_hash=mined.transaction.hash,
-                deployer=_deployer(self.release.plan.sender, mined),
-            )
-            yield name, entry
-
     def _keep_record(self, record: Record | None) -> None:
         """A record of the sender's own transaction is never replaced by one that anyone made."""
         if not (self._target and record):
@@ -324,36 +249,11 @@ class ReleaseFiles:
                 transactions=transactions,
                 unmatched=[each for each in mined if each.verdict != "matched"],
             )
-            log = self._with_views(log, old) if len(transactions) == total else log
+            if len(transactions) == total:
+                log = with_views(self.node, self.release, self.manifest, log, old)
             new.append(log.closed(old.closed_by) if old and old.closed_by else log)
         logs[place : place + 1] = new
         self.manifest = self.manifest.model_copy(update={"releases": logs})
-
-    def _with_views(self, log: ReleaseLog, old: ReleaseLog | None) -> ReleaseLog:
-        """As they were after the last step's block. If the node has dropped that state, the old
-        log's reading stands."""
-        release, views, diverged = self.release, [], []
-        block = self._block_with_state(log.transactions[-1]) if release.views else None
-        if block is not None:
-            exact = (change for change in release.plan.changes or () if not change.approximate)
-            approved = {(change.contract, change.view): change.after for change in exact}
-            read = read_views(self.node, release.views, block, self.manifest.contracts)
-            for view, returned in zip(release.views, read, strict=True):
-                actual, where = view.shown(returned), {"contract": view.contract, "view": view.name}
-                answer = approved.get((view.contract, view.name), actual)
-                views += [] if answer is None else [ViewAnswer(**where, answer=answer)]
-                diverged += [] if answer == actual else [ViewAnswer(**where, answer=actual)]
-        elif old and old.transactions == log.transactions:
-            views, diverged = old.views, old.diverged_views
-        return log.model_copy(update={"views": views, "diverged_views": diverged})
-
-    def _block_with_state(self, hash_: str) -> int | None:
-        """A transaction's block, if the node can still read the state that it left."""
-        if (receipt := self.node.ask(calls.receipt(hash_))) is None:
-            return None
-        self.head(not_before=receipt.block)
-        kept = self.node.ask(calls.read(NOBODY, b"", receipt.block).if_kept())
-        return None if kept is None else receipt.block
 
     def _close_earlier_releases(self) -> None:
         logs, ours = list(self.manifest.releases), self.log
@@ -361,51 +261,8 @@ class ReleaseFiles:
             logs[place] = log.closed(self.release.digest) if log.state == "open" else log
         self.manifest = self.manifest.model_copy(update={"releases": logs})
 
-    def _conflict(self, name: str, deployed: Deployed, head: int) -> str | None:
-        creation = self.release.plan.contracts.get(name)
-        same = creation and creation.address == deployed.address
-        if creation and not (same and creation.build_hash == deployed.build_hash):
-            return f"it has another {name}"
-        if creation and deployed.preview_digest == self.release.digest:
-            return None  # this release's own entries follow the chain
-        code = self.node.ask(calls.code(deployed.address, head))
-        if hash_of(code) != deployed.runtime_hash:
-            return f"its {name} is not on this chain"
-        if not creation:
-            return None
-        if creation.step is not None:
-            creates = self.release.plan.steps[creation.step].creates
-            require_new_code(
-                next(it for it in creates if it.address == creation.address), name, code
-            )
-        # A development chain that was started again may hold the same code at the same address.
-        if hash_ := deployed.transaction_hash:
-            receipt = self.node.ask(calls.receipt(hash_))
-            if receipt is None or receipt.block != deployed.block:
-                return f"the transaction of its {name} is not in block {deployed.block}"
-        return None
-
-
-def _of_another(out: Path, why: str) -> str:
-    return f"{out} is another deployment's manifest: {why}; choose another --out"
-
 
 def _stamp_of(path: Path) -> tuple[int, int]:
     """It differs once the file has been written again."""
     status = path.stat()
     return status.st_ino, status.st_mtime_ns
-
-
-def _not_the_extended(out: Path) -> str:
-    return f"the preview adds to another manifest than {out}; name that one with --deployment"
-
-
-def _deployer(sender: str, mined: Mined) -> str | None:
-    """A Safe deploys through whoever executes its transaction, who may use a relayer."""
-    through = {mined.transaction.to, *safes_in(mined.receipt.logs)}
-    return sender if sender in through else mined.transaction.sender
-
-
-def require_new_code(new: NewContract, name: str, code: bytes) -> None:
-    if (check := check_new_code(new, name, ContractOnChain(code))).status == "failed":
-        raise Refused(check.reason)

@@ -14,8 +14,9 @@ from shiftora.evidence.plan import MAX_STEPS, Plan, PlannedStep, Step
 from shiftora.rpc import calls
 from shiftora.rpc.flight import ONE_LOOK, TOO_LONG_AGO, UNKNOWN_HASH, Flight, Landed, Wait, follow
 from shiftora.rpc.logs import FAR, Scanner
-from shiftora.workflows.check.progress import Progress
-from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.release.files import ReleaseFiles
+from shiftora.workflows.check.release.found import FoundSteps
+from shiftora.workflows.check.release.progress import Progress
 
 
 class Rest:
@@ -23,8 +24,7 @@ class Rest:
 
     def __init__(self, files: ReleaseFiles, until_final: Wait) -> None:
         self._files, self._node, self._release = files, files.node, files.release
-        self._plan, self._progress = files.release.plan, Progress(files, ONE_LOOK)
-        self._catch_up(until_final)
+        self._plan, self._found = files.release.plan, _final_steps(files, until_final)
         self._head = files.head()
         self._nonce = self._node.ask(calls.nonce(self._plan.sender, self._head))
         self._moved = dict(self._created_elsewhere())
@@ -62,35 +62,28 @@ class Rest:
             raise NotKnownYet(f"{rest.sender} sent a transaction just now; run this command again")
         there = {new.address for step in rest.steps for new in step.creates}
         there |= {entry.address for entry in self._files.manifest.contracts.values()}
-        ran = [self._plan.steps[n].step for n, each in self._progress.steps.items() if each.ran]
+        ran = [self._plan.steps[n].step for n, each in self._found.steps.items() if each.ran]
         for name, creation in self._plan.contracts.items():
             address = creation.address
-            if address not in there and any(_names(step, address) for step in self.steps + ran):
+            if address not in there and any(
+                _uses_address(step, address) for step in self.steps + ran
+            ):
                 raise Refused(
                     f"the release uses {name} at {address}, but has not created it there and no "
                     "longer can; preview a script of only the steps that you still want"
                 )
 
-    def _catch_up(self, until_final: Wait) -> None:
-        """After a reorg, a step that reverted or lost its nonce could run after all."""
-        progress = self._progress
-        progress.catch_up()
-        while not (
-            all(each.ran for each in progress.steps.values()) or progress.is_confirmed(until_final)
-        ):
-            progress.catch_up()
-
     def _created_elsewhere(self) -> Iterator[tuple[str, str]]:
         """A factory's child is at another address if someone else used the factory first."""
-        for index, outcome in self._progress.unmatched.items():
+        for index, outcome in self._found.unmatched.items():
             seen = outcome.observed.creates if outcome.observed else []
             for new, made in zip(self._plan.steps[index].creates, seen, strict=False):
-                if self._progress.steps[index].ran and new.code_hash == made.code_hash:
+                if self._found.steps[index].ran and new.code_hash == made.code_hash:
                     yield new.address, made.address
 
     def _choose_steps(self) -> None:
         """A step may also have run at another nonce: in an earlier rest, or sent by hand."""
-        sender, mined = self._plan.sender, self._progress.steps
+        sender, mined = self._plan.sender, self._found.steps
         ran = {index for index, each in mined.items() if each.ran}
         others = [] if self._plan.salt or len(ran) == len(self._plan.steps) else self._other_calls()
         for index, planned in enumerate(self._plan.steps):
@@ -130,7 +123,7 @@ class Rest:
         return found
 
     def _other_transactions(self) -> Iterator[Mined]:
-        sender, steps = self._plan.sender, self._progress.steps
+        sender, steps = self._plan.sender, self._found.steps
         own = {each.transaction for each in steps.values() if each.ran}
         if is_contract(self._node.ask(calls.code(sender, self._head))):
             scan = Scanner(self._node, None, FAR).back(
@@ -166,5 +159,15 @@ class Rest:
                 )
 
 
-def _names(step: Step, address: str) -> bool:
+def _final_steps(files: ReleaseFiles, until_final: Wait) -> FoundSteps:
+    """After a reorg, a step that reverted or lost its nonce could run after all."""
+    progress = Progress(files, ONE_LOOK)
+    found = progress.found
+    while True:
+        progress.catch_up()
+        if all(each.ran for each in found.steps.values()) or found.is_confirmed(until_final):
+            return found
+
+
+def _uses_address(step: Step, address: str) -> bool:
     return step.to == address or decode_hex(address) in step.data

@@ -11,7 +11,7 @@ from shiftora.evidence.release_log import MinedStep, ReleaseLog
 from shiftora.evidence.summary import summary_json
 from shiftora.text import plural
 from shiftora.workflows.check.outcome import Outcome
-from shiftora.workflows.check.release_files import ReleaseFiles
+from shiftora.workflows.check.release.files import ReleaseFiles
 from shiftora.workflows.predict.proposal import Proposal
 
 _SHOWN = 12
@@ -69,7 +69,7 @@ def explained(
     if ran:
         first = "the first " * (ran == list(range(len(ran))))
         told = [index for index in ran if index in ran[-_SHOWN:] or index in unmatched]
-        deeds = [_deed(release, index, unmatched.get(index)) for index in told]
+        deeds = [_what_it_did(release, index, unmatched.get(index)) for index in told]
         deeds += [f"{len(ran) - len(told)} more matched"] * (told != ran)
         message = (
             f"{cause}; {first}{plural(len(ran), 'step')} of {total} "
@@ -84,7 +84,7 @@ def explained(
     return type(error)(message, **facts)
 
 
-def _deed(release: Proposal, index: int, outcome: Outcome | None) -> str:
+def _what_it_did(release: Proposal, index: int, outcome: Outcome | None) -> str:
     step = f"step {index + 1} ({release.directory.title(release.plan.steps[index])})"
     if outcome is None:
         return f"{step} did as previewed"

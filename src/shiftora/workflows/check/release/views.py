@@ -1,0 +1,41 @@
+"""What a release's views answered after its last step, beside what its preview said of them."""
+
+from shiftora.evidence.manifest import Manifest
+from shiftora.evidence.release_log import ReleaseLog, ViewAnswer
+from shiftora.evidence.safe import NOBODY
+from shiftora.rpc import calls, snapshot
+from shiftora.rpc.node import Node
+from shiftora.workflows.predict.proposal import Proposal
+from shiftora.workflows.predict.views import read_views
+
+
+def with_views(
+    node: Node, release: Proposal, manifest: Manifest, log: ReleaseLog, old: ReleaseLog | None
+) -> ReleaseLog:
+    """As they were after the last step's block. If the node has dropped that state, the old
+    log's reading stands."""
+    views, diverged = [], []
+    block = _block_with_state(node, release, log.transactions[-1]) if release.views else None
+    if block is not None:
+        exact = (change for change in release.plan.changes or () if not change.approximate)
+        approved = {(change.contract, change.view): change.after for change in exact}
+        read = read_views(node, release.views, block, manifest.contracts)
+        for view, returned in zip(release.views, read, strict=True):
+            actual, where = view.shown(returned), {"contract": view.contract, "view": view.name}
+            answer = approved.get((view.contract, view.name), actual)
+            if answer is not None:
+                views.append(ViewAnswer(**where, answer=answer))
+            if answer != actual:
+                diverged.append(ViewAnswer(**where, answer=actual))
+    elif old and old.transactions == log.transactions:
+        views, diverged = old.views, old.diverged_views
+    return log.model_copy(update={"views": views, "diverged_views": diverged})
+
+
+def _block_with_state(node: Node, release: Proposal, hash_: str) -> int | None:
+    """A transaction's block, if the node can still read the state that it left."""
+    if (receipt := node.ask(calls.receipt(hash_))) is None:
+        return None
+    snapshot.pin(node, release.plan.chain_id, not_before=receipt.block)
+    kept = node.ask(calls.read(NOBODY, b"", receipt.block).if_kept())
+    return None if kept is None else receipt.block
