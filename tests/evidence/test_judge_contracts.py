@@ -16,8 +16,9 @@ from shiftora.evidence.facts import ContractOnChain, KnownContract, Listing, Ori
 from shiftora.evidence.judge.contracts import check_contract, is_init_code_of, require_code
 from shiftora.evidence.judge.entries import EntryFacts, check_release_logs, judge_entry
 from shiftora.evidence.judge.names import check_listing
+from shiftora.evidence.labels import Label
 from shiftora.evidence.manifest import Deployed, Manifest
-from shiftora.evidence.plan import Label, Move, Step
+from shiftora.evidence.plan import Move, Step
 from shiftora.evidence.release_log import ReleaseLog
 from tests.support.judging import (
     HASH,

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from shiftora.evidence.checks import PASSED, failed, not_checked
-from shiftora.evidence.directory import read_event
+from shiftora.evidence.events import read_event
 from shiftora.evidence.facts import Log, account_topic
 from shiftora.evidence.judge.moves import pair_up
 from shiftora.evidence.plan import Move, Step

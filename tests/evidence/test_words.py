@@ -14,7 +14,8 @@ from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import BlockTime, Emitted
 from shiftora.evidence.facts import Log, account_topic
 from shiftora.evidence.labels import Label
-from shiftora.evidence.plan import PlannedStep, Step, Token
+from shiftora.evidence.plan import PlannedStep, Step
+from shiftora.evidence.tokens import Token
 from shiftora.rpc.traces import Frame
 from shiftora.workflows.predict.simulators.scenario import Run
 from shiftora.workflows.store.address_book import read_book

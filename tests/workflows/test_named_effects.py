@@ -26,9 +26,9 @@ from shiftora.evidence.effects import (
     Slot,
     StorageWrite,
 )
-from shiftora.evidence.plan import Token
 from shiftora.evidence.slots import ERC_1967
 from shiftora.evidence.summary import summary_json, token_amount
+from shiftora.evidence.tokens import Token
 from shiftora.rpc import traces
 from shiftora.workflows.predict.simulators.scenario import Run
 from shiftora.workflows.predict.storage import predicted_writes

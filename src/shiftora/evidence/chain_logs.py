@@ -1,7 +1,7 @@
 """The logs that a chain adds to a receipt by itself. No contract can emit from their addresses."""
 
 from shiftora.builds.abi import AbiEvent
-from shiftora.evidence.directory import Event, read_event
+from shiftora.evidence.events import Event, read_event
 from shiftora.evidence.facts import Log
 
 _SYSTEM = "0xffffFFFfFFffffffffffffffFfFFFfffFFFfFFfE"

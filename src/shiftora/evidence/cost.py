@@ -52,13 +52,14 @@ def require_funds(account: str, balance: int, cost: int) -> None:
 
 
 def ether(wei: int) -> str:
-    return f"{_decimal(wei, 18)} ETH"
+    return f"{decimal_text(wei, 18)} ETH"
 
 
 def gwei(wei: int) -> str:
-    return f"{_decimal(wei, 9)} gwei"
+    return f"{decimal_text(wei, 9)} gwei"
 
 
-def _decimal(wei: int, places: int) -> str:
-    whole, fraction = divmod(wei, 10**places)
+def decimal_text(units: int, places: int) -> str:
+    """Some of an asset's smallest units, as `1,200.5`."""
+    whole, fraction = divmod(units, 10**places)
     return f"{whole:,}.{fraction:0{places}}".rstrip("0").rstrip(".")

@@ -1,11 +1,10 @@
 """Putting calls and logs into words, by the names and the ABIs that are at hand."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from eth_utils.hexadecimal import encode_hex
 
@@ -14,12 +13,16 @@ from shiftora.builds.layout import Layout
 from shiftora.builds.proxy_layout import behind_proxy
 from shiftora.builds.roles import DEFAULT_ADMIN_ROLE, role_name
 from shiftora.builds.standards import amounts_in, standard_event, standard_function
-from shiftora.builds.values import NO_NAMES, call_text, name_text
+from shiftora.builds.values import call_text, name_text
 from shiftora.evidence.cost import ether
 from shiftora.evidence.effects import WORD, Effects, Emitted, NewContract, words_of
+from shiftora.evidence.events import Event, raw_field_names, read_event
 from shiftora.evidence.facts import Log
-from shiftora.evidence.labels import Label, name_clash
-from shiftora.evidence.plan import Plan, PlannedStep, Step, Token
+from shiftora.evidence.labels import Label
+from shiftora.evidence.narrator import Narrator
+from shiftora.evidence.plan import PlannedStep, Step
+from shiftora.evidence.proxies import implementations_in
+from shiftora.evidence.tokens import Token, amount_text
 from shiftora.evidence.variables import Variables
 from shiftora.text import plural
 
@@ -29,63 +32,6 @@ NODES_WORD = "a simulation is the node's own word; no independent rules checked 
 
 VARIED_ETHER = "ether"
 """What `--vary` takes for an amount of ether that differs from block to block."""
-
-_UPGRADED = AbiEvent({"name": "Upgraded", "inputs": [{"type": "address", "indexed": True}]})
-"""ERC-1967's."""
-
-
-class Event(NamedTuple):
-    """A log as people read it. With no name, its fields are its raw words."""
-
-    name: str | None
-    fields: dict[str, Any]
-    emitter: str | None = None
-    names: Mapping[str, str] = NO_NAMES
-    """For the addresses among its fields."""
-    texts: Mapping[str, str] = NO_NAMES
-    """For the fields that say more than their values do: a role, or an amount of a token."""
-
-    def __str__(self) -> str:
-        text = call_text(
-            name_text(self.name or "UnknownEvent"), self.fields, self.names, self.texts
-        )
-        return f"{text} from {self.emitter}" if self.emitter else text
-
-
-def read_event(
-    log: Log, declared: AbiEvent | None, emitter: str | None, names: Mapping[str, str] = NO_NAMES
-) -> Event:
-    fields = declared.fields(log.raw) if declared else None
-    if declared and fields is not None:
-        return Event(declared.name, fields, emitter, names)
-    words = map(encode_hex, [*log.topics, *words_of(log.data)])
-    return Event(None, dict(zip(_raw_field_names(log), words, strict=True)), emitter)
-
-
-def _raw_field_names(log: Log) -> list[str]:
-    topics = [f"topic{n}" for n in range(len(log.topics))]
-    return topics + [f"word{n}" for n in range(len(words_of(log.data)))]
-
-
-class Narrator(Protocol):
-    """The words for the moves of a contract that has rules. None of these may raise."""
-
-    @property
-    def contract(self) -> str:
-        """Its name."""
-
-    def title(self, planned: PlannedStep) -> str: ...
-
-    def warnings(self, planned: PlannedStep) -> list[str]:
-        """Why a user may not want a move that the rules accept."""
-
-    def drawing(self, planned: PlannedStep) -> Any:
-        """The states before and after, as something that rich can print; or None."""
-
-    def event(self, log: Log) -> Event: ...
-
-    def action(self, log: Log) -> str:
-        """The write that a log stands for."""
 
 
 @dataclass(frozen=True)
@@ -226,24 +172,12 @@ class Directory:
 
     def amount(self, address: str, units: int) -> str:
         """As `2.5 USDC`, for one of `tokens`."""
-        token = self.tokens[address]
-        if self._symbol_misleads(address):
-            return f"{token.number(units)} of a token that calls itself {json.dumps(token.symbol)}"
-        return f"{token.number(units)} {token.symbol}"
-
-    def _symbol_misleads(self, token: str) -> bool:
-        """Whether it is no plain word, or could pass for ether, another token or a contract."""
-        symbol, symbols = (
-            self.tokens[token].symbol,
-            {at: it.symbol for at, it in self.tokens.items()},
-        )
-        clashes = (name_clash(symbol, token, names) for names in (self.names, symbols))
-        return not re.fullmatch("[A-Za-z][A-Za-z0-9]{0,11}", symbol) or any(clashes)
+        return amount_text(units, address, self.tokens, self.names)
 
     def field_names(self, emitted: Emitted) -> list[str | None]:
         """For each word of a log, the field that it is a part of, as `Event.field`."""
         declared, count = self.declared(emitted.log), len(emitted.words)
-        names: Sequence[str | None] = _raw_field_names(emitted.log)
+        names: Sequence[str | None] = raw_field_names(emitted.log)
         if declared:
             names = declared.field_of_each_word(emitted.log.raw)
         event = declared.name if declared else "UnknownEvent"
@@ -333,38 +267,6 @@ class Directory:
                 "it changes nothing and returns nothing: no such function may be at that address"
             ]
         return []
-
-
-def implementations_in(steps: Sequence[Effects]) -> dict[str, list[str]]:
-    """For each proxy, the code that ran for it or that it says it has taken, the latest first."""
-    found: dict[str, list[str]] = {}
-    for step in reversed(steps):
-        pairs = [(proxy, at) for proxy, ran in step.implementations.items() for at in ran]
-        # A step from before storage was predicted keeps the views that were approved with it.
-        for log in (each.log for each in step.events or () if step.storage is not None):
-            pairs += [(log.address, at) for at in (_UPGRADED.fields(log.raw) or {}).values()]
-        for proxy, address in reversed(pairs):
-            found[proxy] = list(dict.fromkeys([*found.get(proxy, ()), str(address)]))
-    return found
-
-
-def used_labels(plan: Plan) -> dict[str, Label]:
-    """Its labels, less whatever describes nothing that a step does."""
-    steps = [step for step in plan.steps if not step.move]
-    booked = [address for address, label in plan.labels.items() if label.from_book]
-    addresses = {at for step in steps for at in (*step.addresses, *step.mentioned(booked))}
-    abis = {at: Abi(label.abi) for at, label in plan.labels.items() if at in addresses}
-    used: dict[str, dict[AbiEntry | None, None]] = {address: {} for address in abis}
-    for step in steps:
-        if step.to in abis and not step.is_creation:
-            used[step.to][abis[step.to].function_for(step.data)] = None
-        for log in (each.log for each in step.events or () if each.address in abis):
-            used[log.address][abis[log.address].event_for(log.raw)] = None
-    labels = {
-        address: plan.labels[address].model_copy(update={"abi": [it.entry for it in entries if it]})
-        for address, entries in used.items()
-    }
-    return {address: label for address, label in labels.items() if label.name or label.abi}
 
 
 def _is_of_an_nft(log: Log) -> bool:

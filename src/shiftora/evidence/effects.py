@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple, Self
 
 import pydantic
 
+from shiftora.builds.storage_types import MOST_ENTRY_SLOTS
 from shiftora.evidence.document import Address, Count, Data, Hash, Part, Uint, Wei, Word, hash_of
 from shiftora.evidence.facts import Log
-from shiftora.evidence.slots import FIRST_HASHED, MOST_ENTRY_SLOTS, Lookup, entry_at
+from shiftora.evidence.slots import FIRST_HASHED, Lookup, entry_at
 
 WORD = 32
 

@@ -16,8 +16,8 @@ from shiftora.evidence.summary import (
     net_assignments,
     net_balances,
     token_amount,
-    token_transfer,
 )
+from shiftora.evidence.tokens import token_transfer
 from shiftora.evidence.variables import Assignment
 from shiftora.text import plural
 

@@ -4,7 +4,7 @@ A review is a plan of one step that expires, and a preview is a plan that does n
 a record hold the part of a plan that one transaction makes.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pydantic
@@ -13,11 +13,12 @@ from shiftora.errors import Refused
 from shiftora.evidence import cost
 from shiftora.evidence.cost import FeeCap, RollupFees
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
-from shiftora.evidence.document import Address, Count, Data, Document, Hash, Hex, Part, Wei
-from shiftora.evidence.effects import Effects, ether_changes
-from shiftora.evidence.labels import Label as Label
-from shiftora.evidence.labels import joined_labels
+from shiftora.evidence.document import Address, Count, Data, Document, Hash, Part, Wei
+from shiftora.evidence.effects import Effects
+from shiftora.evidence.labels import Label, joined_labels
 from shiftora.evidence.manifest import Deployed
+from shiftora.evidence.preview_parts import Change, Creation
+from shiftora.evidence.tokens import Token
 
 LIFETIME = 60
 """Seconds for which a review may be submitted, unless its maker says otherwise."""
@@ -156,63 +157,6 @@ class PlannedStep(Effects, _StoredStep):
         """A creation that does nothing else needs no simulation's word: its code is its build's."""
         by_build = self.is_creation and not (self.events or self.storage or self.payments)
         return "rules" if self.move else "build" if by_build else "simulation"
-
-
-class Token(Part):
-    """How a token says that its amounts are to be shown."""
-
-    symbol: str
-    decimals: Annotated[int, pydantic.Field(ge=0, lt=256)]
-
-    def number(self, units: int) -> str:
-        """Some of its smallest units, as `1,200.5`."""
-        whole, fraction = divmod(units, 10**self.decimals)
-        return f"{whole:,}" + f".{fraction:0{self.decimals}}".rstrip("0").rstrip(".")
-
-
-class Creation(Part):
-    """A contract that a release creates. The gas is its step's, unless a contract makes it."""
-
-    address: Address
-    step: Count | None
-    """The index of the step that creates it. None if its salt's address holds it already."""
-    nonce: Count | None
-    salt: Hash | None = None
-    build: str | None = None
-    """The build's name, where the contract has another, as `Pool_2` has."""
-    build_hash: Hash | None = None
-    """Of a user's own build, which is kept beside the preview."""
-    source_hash: Hash | None
-    """None for unknown code, which no build matches."""
-    init_code_hash: Hash
-    """Of the build's init code, without the arguments."""
-    runtime_hash: Hash | None
-    """None if the immutables cannot be known before the contract is created."""
-    init_code_size: Count
-    """With the arguments."""
-    runtime_size: Count
-    arguments: dict[str, Any] = {}
-    encoded_arguments: Hex = "0x"
-    gas: Count = 0
-    gas_limit: Count = 0
-    rollup_fees: RollupFees | None = None
-
-
-class Change(Part):
-    """A view with no arguments whose answer a release changes. None is no answer."""
-
-    contract: str
-    view: str
-    before: Any
-    after: Any
-    approximate: bool = False
-    """Whether it depends on the block, and so is not compared."""
-
-
-def outflows_of(steps: Sequence[PlannedStep], existing: Mapping[str, Deployed]) -> dict[str, int]:
-    changes = ether_changes(each for step in steps for each in step.payments or ())
-    lost = {name: -changes.get(deployed.address, 0) for name, deployed in existing.items()}
-    return {name: wei for name, wei in lost.items() if wei > 0}
 
 
 class Plan(Document):

@@ -12,7 +12,8 @@ from shiftora.builds.roles import DEFAULT_ADMIN_ROLE
 from shiftora.builds.storage_types import Scalar
 from shiftora.builds.values import ShownAddress
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.plan import Change, Plan
+from shiftora.evidence.plan import Plan
+from shiftora.evidence.preview_parts import Change
 from shiftora.evidence.safe import NOBODY
 from shiftora.evidence.slots import ERC_1967
 from shiftora.evidence.summary import account_text, token_amount

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from eth_hash.auto import keccak
 
-from shiftora.builds.storage_types import MOST_ENTRY_SLOTS as MOST_ENTRY_SLOTS
 from shiftora.builds.storage_types import KeyKind, Table
 from shiftora.evidence.document import Data, Part, Uint
 

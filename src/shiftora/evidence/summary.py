@@ -3,30 +3,13 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from shiftora.builds.abi import AbiEvent
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import Effects, Slot, StorageWrite, ether_changes
-from shiftora.evidence.facts import Log
 from shiftora.evidence.safe import NOBODY
+from shiftora.evidence.tokens import token_transfer
 from shiftora.evidence.variables import Assignment
 
 ETHER = "ether"
-
-_TRANSFER = AbiEvent(
-    {
-        "name": "Transfer",
-        "inputs": [
-            {"name": "payer", "type": "address", "indexed": True},
-            {"name": "payee", "type": "address", "indexed": True},
-            {"name": "amount", "type": "uint256"},
-        ],
-    }
-)
-
-
-def token_transfer(log: Log) -> dict[str, Any] | None:
-    """The `payer`, the `payee` and the `amount` of an ERC-20's log."""
-    return _TRANSFER.fields(log.raw)
 
 
 def account_text(address: str, directory: Directory) -> str:

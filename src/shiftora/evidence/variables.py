@@ -1,6 +1,5 @@
 """A contract's storage as its source names it."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,19 +24,11 @@ from shiftora.builds.storage_types import (
 from shiftora.builds.values import ShownAddress, shown, value_text
 from shiftora.evidence.effects import WORD, Slot, StorageWrite
 from shiftora.evidence.slots import ERC_1967, FIRST_HASHED, Lookup, entry_at, find_paths
-from shiftora.text import plural
+from shiftora.evidence.stored_strings import Value, bytes_value, string_value
 
-_GAP = "…"
-"""Stands for a part of a string that was not written, and so was not seen."""
 _SMALL_NUMBERS = [number.to_bytes(WORD) for number in range(16)]
 _LARGEST_AMOUNT = 2**128
 """A word of unknown type above this is likely an address, a hash or several packed values."""
-
-
-class Value(NamedTuple):
-    json: Any
-    """As in an event's fields."""
-    text: str
 
 
 class Assignment(NamedTuple):
@@ -187,8 +178,8 @@ class Variables:
             return Assignment(first.slot, None, old.json, new.json, *texts, writes)
         leaf, slot = place.leaf, first.slot
         if isinstance(leaf.type, ByteString):
-            old, old_whole = _string(leaf.type, {n: it.before for n, it in words.items()})
-            new, new_whole = _string(leaf.type, {n: it.after for n, it in words.items()})
+            old, old_whole = string_value(leaf.type, {n: it.before for n, it in words.items()})
+            new, new_whole = string_value(leaf.type, {n: it.after for n, it in words.items()})
             slot, partial = self._parts_of_string(first)[0][0].start, not (old_whole and new_whole)
         else:
             old, new = (self._value(leaf, word) for word in (first.before, first.after))
@@ -230,7 +221,7 @@ class Variables:
             )
             return None if lookup.key else place._replace(leaf=entry)
         if isinstance(type_.key, ByteString):
-            key: Value | None = _bytes_value(type_.key.abi_type, [lookup.key])
+            key: Value | None = bytes_value(type_.key.abi_type, [lookup.key])
         else:
             key = self._scalar(type_.key, lookup.key, name)
         if key is None:
@@ -273,7 +264,7 @@ class Variables:
     def _key_text(self, lookup: Lookup) -> str:
         if len(lookup.key) == WORD and not lookup.hashed:
             return self._word_text(int.from_bytes(lookup.key))
-        return _bytes_value("string", [lookup.key]).text if lookup.key else ""
+        return bytes_value("string", [lookup.key]).text if lookup.key else ""
 
     def _word_text(self, word: int) -> str:
         if word < _LARGEST_AMOUNT:
@@ -311,39 +302,6 @@ def _decoded(abi_type: str, meaning: str, word: bytes) -> Any:
     except DecodingError:
         return None
     return shown({"type": abi_type, "internalType": meaning}, value) if len(word) == WORD else None
-
-
-def _string(type_: ByteString, words: Mapping[int, int]) -> tuple[Value, bool]:
-    """From those of its slots that were seen, and whether they hold all of it."""
-    length = words.get(0)
-    if length is not None and not type_.inline:
-        if length % 2 == 0:
-            return _bytes_value(type_.abi_type, [length.to_bytes(WORD)[: length % 256 // 2]]), True
-        length //= 2
-    runs, end = [b""], 0
-    for index in sorted(words.keys() - {0}):
-        if length is not None and (index - 1) * WORD >= length:
-            break
-        runs += [b""] * (end < (index - 1) * WORD)
-        end = index * WORD if length is None else min(index * WORD, length)
-        runs[-1] += words[index].to_bytes(WORD)[: end - (index - 1) * WORD]
-    if length is None and type_.abi_type == "string" and runs[-1].endswith(b"\0"):
-        runs[-1] = runs[-1].rstrip(b"\0")
-    elif end != length:
-        runs.append(b"")
-    value = _bytes_value(type_.abi_type, runs)
-    if runs[1:] and length is not None:
-        value = value._replace(text=f"{value.text} ({plural(length, 'byte')})")
-    return value, not runs[1:]
-
-
-def _bytes_value(abi_type: str, runs: Sequence[bytes]) -> Value:
-    """There is a gap between each run of bytes and the next."""
-    if abi_type == "string":
-        text = _GAP.join(run.decode(errors="backslashreplace") for run in runs)
-        return Value(text, json.dumps(text, ensure_ascii=False))
-    text = "0x" + _GAP.join(run.hex() for run in runs)
-    return Value(text, text)
 
 
 def _slot_text(slot: int) -> str:

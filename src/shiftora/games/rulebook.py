@@ -5,9 +5,9 @@ from typing import Any
 
 from shiftora.errors import Refused
 from shiftora.evidence.checks import Check, gravest
-from shiftora.evidence.directory import Narrator
 from shiftora.evidence.document import hash_of
 from shiftora.evidence.effects import Effects
+from shiftora.evidence.narrator import Narrator
 from shiftora.evidence.plan import Plan, PlannedStep, Step
 from shiftora.games.chain import moves, storage
 from shiftora.games.chain.deployed import game_at, read_state, state_calls, state_in

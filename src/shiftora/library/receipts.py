@@ -8,8 +8,9 @@ from shiftora.builds.values import Unquoted
 from shiftora.errors import BadInput
 from shiftora.evidence.chain_logs import chains_own
 from shiftora.evidence.compare import compare, differing_fields
-from shiftora.evidence.directory import Directory, Event, read_event
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import BlockTime, Effects
+from shiftora.evidence.events import Event, read_event
 from shiftora.evidence.facts import Log
 from shiftora.evidence.judge.receipt import REVERTED
 from shiftora.library.contracts import address_of

@@ -13,10 +13,11 @@ from shiftora import extension
 from shiftora.builds.abi import Abi
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.checks import Check, Checks, not_checked
-from shiftora.evidence.directory import Directory, Narrator
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import Mined
 from shiftora.evidence.labels import Label
+from shiftora.evidence.narrator import Narrator
 from shiftora.evidence.plan import Plan, PlannedStep, Step
 from shiftora.rpc.node import Call, Node
 from shiftora.rpc.snapshot import Snapshot

@@ -24,7 +24,8 @@ from shiftora.evidence.effect_lines import (
 )
 from shiftora.evidence.effects import Emitted
 from shiftora.evidence.overview import money_lines, rights_lines
-from shiftora.evidence.plan import Change, Plan, PlannedStep
+from shiftora.evidence.plan import Plan, PlannedStep
+from shiftora.evidence.preview_parts import Change
 from shiftora.evidence.rights import getter_of, views_of_rights
 from shiftora.evidence.summary import net_assignments
 from shiftora.text import plural

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from eth_utils.hexadecimal import decode_hex
 
-from shiftora.builds.abi import Abi
+from shiftora.builds.abi import Abi, AbiEntry
 from shiftora.builds.registry import packaged
 from shiftora.evidence.checks import PASSED, Check, failed, gravest, not_checked
-from shiftora.evidence.directory import implementations_in, used_labels
 from shiftora.evidence.effects import NewContract
 from shiftora.evidence.facts import Facts, KnownContract, Listing
 from shiftora.evidence.judge.contracts import unknown_build
 from shiftora.evidence.labels import Label, name_clash
 from shiftora.evidence.plan import Plan, PlannedStep
+from shiftora.evidence.proxies import implementations_in
 
 UNCONFIRMED = not_checked(
     "the names of its contracts, functions and fields are unchecked: they are the file's own "
@@ -90,6 +90,25 @@ def _missing_events(plan: Plan, listing: Listing) -> Iterator[Check]:
             declared = listed.builds[0].interface.event_for(emitted.log.raw)
             if declared and declared.entry not in label.abi:
                 yield failed(f"the label of {label.name} leaves out the event {declared.name}")
+
+
+def used_labels(plan: Plan) -> dict[str, Label]:
+    """Its labels, less whatever describes nothing that a step does."""
+    steps = [step for step in plan.steps if not step.move]
+    booked = [address for address, label in plan.labels.items() if label.from_book]
+    addresses = {at for step in steps for at in (*step.addresses, *step.mentioned(booked))}
+    abis = {at: Abi(label.abi) for at, label in plan.labels.items() if at in addresses}
+    used: dict[str, dict[AbiEntry | None, None]] = {address: {} for address in abis}
+    for step in steps:
+        if step.to in abis and not step.is_creation:
+            used[step.to][abis[step.to].function_for(step.data)] = None
+        for log in (each.log for each in step.events or () if each.address in abis):
+            used[log.address][abis[log.address].event_for(log.raw)] = None
+    labels = {
+        address: plan.labels[address].model_copy(update={"abi": [it.entry for it in entries if it]})
+        for address, entries in used.items()
+    }
+    return {address: label for address, label in labels.items() if label.name or label.abi}
 
 
 def _unused_entries(plan: Plan) -> Iterator[Check]:

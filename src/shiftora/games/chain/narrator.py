@@ -10,7 +10,7 @@ from rich.console import RenderableType
 
 from shiftora.cli.views.terminal import side_by_side
 from shiftora.errors import ShiftoraError
-from shiftora.evidence.directory import Event
+from shiftora.evidence.events import Event
 from shiftora.evidence.facts import Log
 from shiftora.evidence.plan import PlannedStep
 from shiftora.games import GAMES

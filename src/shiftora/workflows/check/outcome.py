@@ -9,8 +9,9 @@ from typing import Any, Self
 from shiftora.errors import Refused, ShiftoraError
 from shiftora.evidence.chain_logs import chains_own
 from shiftora.evidence.checks import PASSED, Report
-from shiftora.evidence.directory import NODES_WORD, Directory, Event
+from shiftora.evidence.directory import NODES_WORD, Directory
 from shiftora.evidence.effects import BlockTime, Effects, Emitted, words_of
+from shiftora.evidence.events import Event
 from shiftora.evidence.facts import Log, Mined, account_topic
 from shiftora.evidence.judge.differences import Alteration, alterations
 from shiftora.evidence.judge.execution import calls_inside, execution_of

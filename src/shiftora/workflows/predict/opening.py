@@ -12,7 +12,8 @@ from shiftora.evidence.document import hash_of, kind_of
 from shiftora.evidence.effects import WORD, NewContract
 from shiftora.evidence.judge.names import check_labels_alone, check_listing
 from shiftora.evidence.manifest import Manifest
-from shiftora.evidence.plan import Creation, Plan, PlannedStep, outflows_of
+from shiftora.evidence.plan import Plan, PlannedStep
+from shiftora.evidence.preview_parts import Creation, outflows_of
 from shiftora.rpc import fees
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recipe import Recipe, creation_of

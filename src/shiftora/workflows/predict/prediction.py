@@ -16,15 +16,9 @@ from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import Listing
 from shiftora.evidence.judge.names import clashes
 from shiftora.evidence.labels import Label
-from shiftora.evidence.plan import (
-    Change,
-    Creation,
-    Plan,
-    PlannedStep,
-    Step,
-    Token,
-    outflows_of,
-)
+from shiftora.evidence.plan import Plan, PlannedStep, Step
+from shiftora.evidence.preview_parts import Change, Creation, outflows_of
+from shiftora.evidence.tokens import Token
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.snapshot import Quote, Snapshot
 from shiftora.workflows.predict import gas, preflight

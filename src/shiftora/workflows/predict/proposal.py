@@ -8,10 +8,12 @@ from typing import Any, Self
 
 from shiftora.builds.build import Build
 from shiftora.errors import Refused
-from shiftora.evidence.directory import Directory, implementations_in, used_labels
+from shiftora.evidence.directory import Directory
+from shiftora.evidence.judge.names import used_labels
 from shiftora.evidence.labels import Label, joined_labels, name_clash
 from shiftora.evidence.manifest import Deployed, Manifest
 from shiftora.evidence.plan import Plan
+from shiftora.evidence.proxies import implementations_in
 from shiftora.evidence.summary import summary_json
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows.predict.recipe import Recipe

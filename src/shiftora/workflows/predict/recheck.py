@@ -18,7 +18,8 @@ from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import BlockTime
 from shiftora.evidence.judge.contracts import require_code
 from shiftora.evidence.judge.differences import call_difference
-from shiftora.evidence.plan import Change, PlannedStep, Step
+from shiftora.evidence.plan import PlannedStep, Step
+from shiftora.evidence.preview_parts import Change
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.chain_rules import most_gas

@@ -11,7 +11,8 @@ from shiftora.builds.build import Build
 from shiftora.errors import Refused
 from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.effects import NewContract
-from shiftora.evidence.plan import Creation, PlannedStep, Step
+from shiftora.evidence.plan import PlannedStep, Step
+from shiftora.evidence.preview_parts import Creation
 from shiftora.workflows.store.builds import build_hash_of
 
 

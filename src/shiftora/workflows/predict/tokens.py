@@ -6,8 +6,8 @@ from eth_hash.auto import keccak
 
 from shiftora.builds.abi import AbiFunction
 from shiftora.evidence.facts import Log
-from shiftora.evidence.plan import Step, Token
-from shiftora.evidence.summary import token_transfer
+from shiftora.evidence.plan import Step
+from shiftora.evidence.tokens import Token, token_transfer
 
 _SYMBOL = AbiFunction({"name": "symbol", "inputs": [], "outputs": [{"type": "string"}]})
 _DECIMALS = AbiFunction({"name": "decimals", "inputs": [], "outputs": [{"type": "uint8"}]})

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from shiftora.builds.abi import AbiFunction
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.plan import Change, Step
+from shiftora.evidence.plan import Step
+from shiftora.evidence.preview_parts import Change
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
 

@@ -9,7 +9,7 @@ from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import digest_of
 from shiftora.evidence.judge.contracts import not_packaged
 from shiftora.evidence.manifest import Deployed, Manifest
-from shiftora.evidence.plan import Creation
+from shiftora.evidence.preview_parts import Creation
 from shiftora.workflows.store import documents
 
 

@@ -30,7 +30,8 @@ from shiftora.evidence.document import (
 from shiftora.evidence.facts import Log
 from shiftora.evidence.judge.execution import execution_of
 from shiftora.evidence.judge.receipt import finding_on, reviewed_later
-from shiftora.evidence.plan import LIFETIME, Creation, Plan
+from shiftora.evidence.plan import LIFETIME, Plan
+from shiftora.evidence.preview_parts import Creation
 from shiftora.evidence.record import Record
 from shiftora.rpc.flight import Flight
 from shiftora.rpc.signers import Unsigned
