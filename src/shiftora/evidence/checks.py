@@ -92,12 +92,8 @@ class Report:
     def complaint(self, strict: bool) -> str | None:
         """What makes the exit status 1, whatever the verdict."""
         unchecked = self.reasons("not checked")
-        if (
-            strict
-            and unchecked
-            and not self.failure
-            and self.finding.verdict in ("matched", "not checked")
-        ):
+        would_pass = not self.failure and self.finding.verdict in ("matched", "not checked")
+        if strict and unchecked and would_pass:
             return f"--strict needs every check, and these were not made: {', '.join(unchecked)}"
         return self.failure
 

@@ -97,7 +97,7 @@ def _creations(
         name, actual = directory.name(new.address), made.pop(new.address, None)
         if actual is None:
             yield f"{name} is not created"
-        elif new.init_code_hash not in (None, actual.init_code_hash) or not _as_moved(
+        elif new.init_code_hash not in (None, actual.init_code_hash) or not _equal_once_moved(
             new.last_arguments, new.arguments_moving, actual.last_arguments, when
         ):
             yield f"{name} is created by other init code, or with other arguments"
@@ -143,9 +143,10 @@ class Pair(NamedTuple):
 
     @property
     def _moved_as_predicted(self) -> bool:
-        amount, actual = sum(each.after - each.before for each in self.predicted), self.actual
-        counts = actual and all(each.by_amount for each in self.predicted)
-        return bool(counts and actual and (actual.after - actual.before - amount) % 2**256 == 0)
+        if self.actual is None or not all(each.by_amount for each in self.predicted):
+            return False
+        amount = sum(each.after - each.before for each in self.predicted)
+        return (self.actual.after - self.actual.before - amount) % 2**256 == 0
 
 
 def pair_writes(expected: Effects, observed: Effects, when: BlockTime) -> list[Pair]:
@@ -200,11 +201,13 @@ def began_elsewhere(expected: Effects, observed: Effects, when: BlockTime) -> li
 
 def _returned(expected: Effects, observed: Effects, when: BlockTime) -> Iterator[str]:
     ours, theirs = expected.returned, observed.returned
-    if not (
-        ours is None or theirs is None or _as_moved(ours, expected.returned_moving, theirs, when)
-    ):
+    if ours is None or theirs is None:
+        return
+    if not _equal_once_moved(ours, expected.returned_moving, theirs, when):
         yield "it returns another value"
 
 
-def _as_moved(predicted: bytes, moving: Sequence[Moving], actual: bytes, when: BlockTime) -> bool:
+def _equal_once_moved(
+    predicted: bytes, moving: Sequence[Moving], actual: bytes, when: BlockTime
+) -> bool:
     return moved(words_of(predicted), moving, when, words_of(actual)) == words_of(actual)

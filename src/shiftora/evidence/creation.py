@@ -17,9 +17,9 @@ def created_address(sender: str, nonce: int) -> str:
     return to_checksum_address(keccak(rlp.encode([decode_hex(sender), nonce]))[12:])
 
 
-def create2_address(salt: bytes, init_code: bytes, factory: str = FACTORY) -> str:
+def create2_address(salt: bytes, init_code: bytes) -> str:
     """EIP-1014. No other init code can give the same address."""
-    preimage = b"\xff" + decode_hex(factory) + salt + keccak(init_code)
+    preimage = b"\xff" + decode_hex(FACTORY) + salt + keccak(init_code)
     return to_checksum_address(keccak(preimage)[12:])
 
 

@@ -100,14 +100,12 @@ class Directory:
         """All that a file needs to put these steps into words. A standard's words need none."""
         used: dict[str, dict[AbiEntry | None, None]] = {}
         for planned in (each for each in steps if not each.move):
-            directory, addresses = self.during(planned), planned.addresses
-            used |= {
-                at: {} for at in (*addresses, *planned.mentioned(self.booked)) if at not in used
-            }
+            directory = self.during(planned)
+            for address in planned.addresses_to_label(self.booked):
+                used.setdefault(address, {})
             function = directory.function(planned.step)
-            if function and function is not standard_function(
-                planned.data, planned.to in directory.nfts
-            ):
+            is_nft = planned.to in directory.nfts
+            if function and function is not standard_function(planned.data, is_nft):
                 used[str(planned.to)][function] = None
             for log in (each.log for each in planned.events or ()):
                 used[log.address][directory._declared_by_abi(log)] = None

@@ -9,7 +9,7 @@ import pydantic
 
 from shiftora.builds.storage_types import MOST_ENTRY_SLOTS
 from shiftora.evidence.document import Address, Count, Data, Hash, Part, Uint, Wei, Word, hash_of
-from shiftora.evidence.facts import Log
+from shiftora.evidence.facts import Header, Log
 from shiftora.evidence.slots import FIRST_HASHED, Lookup, entry_at
 
 WORD = 32
@@ -22,6 +22,10 @@ _PERIODS = (60, 3_600, 86_400, 7 * 86_400)
 class BlockTime(NamedTuple):
     timestamp: int
     number: int
+
+    @classmethod
+    def of(cls, header: Header) -> Self:
+        return cls(header.timestamp, header.number)
 
 
 def words_of(data: bytes) -> list[bytes]:

@@ -25,6 +25,7 @@ from eth_utils.hexadecimal import encode_hex
 from trie import HexaryTrie
 
 from shiftora.evidence import encoding
+from shiftora.evidence.document import hash_of
 from shiftora.evidence.encoding import ADDRESS, DATA, HASH, QUANTITY, Fields, Json, pack, tidy
 
 
@@ -57,6 +58,7 @@ def header_of(block: Json) -> Json:
 
 
 def hashes(header: Json) -> bool:
+    """Whether its fields hash to its `hash`."""
     try:
         check_header(header)
     except BadProof:
@@ -136,7 +138,7 @@ def check_transaction(transaction: Json) -> None:
     fields, implied = encoding.TRANSACTIONS[kind], _implied_by_v(transaction)
     shape = {**fields, **_TRANSACTION_EXTRAS, **dict.fromkeys(implied, QUANTITY)}
     *signed, v, r, s = _strictly(shape, transaction, "transaction")[: len(fields)]
-    if encode_hex(keccak(encoding.envelope(kind, [*signed, v, r, s]))) != transaction["hash"]:
+    if hash_of(encoding.envelope(kind, [*signed, v, r, s])) != transaction["hash"]:
         raise BadProof("the transaction does not hash to its hash")
     if implied:  # EIP-155
         if transaction["chainId"] != implied["chainId"]:
@@ -158,7 +160,7 @@ def check_inclusion(header: Json, transaction: Json, receipt: Json, proofs: Json
         raise BadProof("the receipt and the transaction differ in type")
 
     found = _follow(header["transactionsRoot"], index, to_transaction, "transaction")
-    if encode_hex(keccak(found)) != transaction["hash"]:
+    if hash_of(found) != transaction["hash"]:
         raise BadProof("the block holds another transaction at that index")
     found = _follow(header["receiptsRoot"], index, to_receipt, "receipt")
     if found != encoding.envelope(receipt["type"], outcome):

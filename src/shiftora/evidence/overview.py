@@ -52,8 +52,8 @@ def money_lines(plan: Plan, directory: Directory) -> list[Line]:
         note = f"; it is {APPROXIMATE}" * ((account, asset) in loose)
         group = f"accounts whose {'ether' if asset == ETHER else directory.name(asset)} changes"
         lines.append(Line(account_text(account, directory), sign + amount + note, group=group))
-    if blind := _not_predicted(plan):
-        limit = Line("", f"not known in full: ether was not predicted for {blind}")
+    if unpredicted := _not_predicted(plan):
+        limit = Line("", f"not known in full: ether was not predicted for {unpredicted}")
         leaving = (Line("", f"{ether(wei)} leaves {name}") for name, wei in plan.outflows.items())
         return [limit, *leaving, *lines]
     return lines or [Line("", "no account's ether or tokens change")]
@@ -78,19 +78,19 @@ def rights_lines(plan: Plan, directory: Directory) -> list[Line]:
 
     own = sorted((right for right in rights if right.holder == plan.sender), key=order)
     others = sorted((right for right in rights if right.holder != plan.sender), key=order)
-    notes = list(_limits(plan, directory, stored, rights))
+    notes = list(_what_is_not_known(plan, directory, stored, rights))
     if all(right.fate == "loses" for right in own):
         notes.insert(0, f"{directory.name(plan.sender)} keeps no right that these steps show")
     return [*map(line, own), *(Line("", note) for note in notes), *map(line, others)]
 
 
-def _limits(
+def _what_is_not_known(
     plan: Plan, directory: Directory, stored: Iterable[Assignment], rights: Iterable[Right]
 ) -> Iterator[str]:
-    if blind := _not_predicted(plan):
-        yield f"not known in full: storage was not predicted for {blind}"
+    if unpredicted := _not_predicted(plan):
+        yield f"not known in full: storage was not predicted for {unpredicted}"
     if unnamed := [each.writes[0].address for each in stored if each.variable is None]:
-        where = _some(map(directory.name, dict.fromkeys(unnamed)))
+        where = _first_few(map(directory.name, dict.fromkeys(unnamed)))
         yield f"not known: what {plural(len(unnamed), 'unnamed slot')} of {where} may permit"
     views = {(each.contract, each.view) for each in plan.changes or ()}
     if fixed := [
@@ -100,9 +100,9 @@ def _limits(
         for caller in layout.fixed_callers
         if (name, caller) not in views
     ]:
-        yield f"not known: who is {_some(fixed)}, which no slot holds and no view gives"
+        yield f"not known: who is {_first_few(fixed)}, which no slot holds and no view gives"
     if old := sorted({right.contract for right in rights} - plan.contracts.keys()):
-        yield f"not listed: the rights in {_some(old)} that these steps do not touch"
+        yield f"not listed: the rights in {_first_few(old)} that these steps do not touch"
 
 
 def _group(right: Right) -> str:
@@ -111,9 +111,10 @@ def _group(right: Right) -> str:
 
 def _not_predicted(plan: Plan) -> str:
     numbers = [str(n) for n, step in enumerate(plan.steps, 1) if step.storage is None]
-    return f"step{'s' * (len(numbers) > 1)} {_some(numbers)}" if numbers else ""
+    return f"step{'s' * (len(numbers) > 1)} {_first_few(numbers)}" if numbers else ""
 
 
-def _some(texts: Iterable[str]) -> str:
-    first, rest = (every := list(texts))[:3], every[3:]
-    return ", ".join(first) + f" and {len(rest):,} more" * bool(rest)
+def _first_few(texts: Iterable[str]) -> str:
+    every = list(texts)
+    first = ", ".join(every[:3])
+    return f"{first} and {len(every) - 3:,} more" if len(every) > 3 else first

@@ -15,6 +15,7 @@ from shiftora.evidence.cost import FeeCap, RollupFees
 from shiftora.evidence.creation import FACTORY, create2_address, created_address
 from shiftora.evidence.document import Address, Count, Data, Document, Hash, Part, Wei
 from shiftora.evidence.effects import Effects
+from shiftora.evidence.facts import account_topic
 from shiftora.evidence.labels import Label, joined_labels
 from shiftora.evidence.manifest import Deployed
 from shiftora.evidence.preview_parts import Change, Creation
@@ -126,8 +127,9 @@ class PlannedStep(Effects, _StoredStep):
         others = (each.address for each in touched)
         return list(dict.fromkeys(filter(None, (self.contract, *others))))
 
-    def mentioned(self, addresses: Iterable[str]) -> list[str]:
-        """Those of these that it has anything to do with, if only as an argument or a key."""
+    def addresses_to_label(self, booked: Iterable[str]) -> list[str]:
+        """Its `addresses`, and each of an address book's that it has anything to do with, if only
+        as an argument or a key."""
         writes, payments = self.storage or (), self.payments or ()
         words = [self.data, self.returned or b"", *(it.after.to_bytes(32) for it in writes)]
         words += [it.before.to_bytes(32) for it in writes]
@@ -136,11 +138,8 @@ class PlannedStep(Effects, _StoredStep):
         parties = {*self.addresses, *(at for it in payments for at in (it.payer, it.payee))}
         parties |= {at for ran in self.implementations.values() for at in ran}
         held = b"".join(words)
-        return [
-            at
-            for at in addresses
-            if at in parties or bytes.fromhex(at[2:]).rjust(32, b"\0") in held
-        ]
+        mentioned = (at for at in booked if at in parties or account_topic(at) in held)
+        return [*self.addresses, *mentioned]
 
     @property
     def shown_by(self) -> Literal["call", "event", "address"]:
@@ -262,6 +261,11 @@ class Plan(Document):
         return [step for step in self.steps if step.approved]
 
     @property
+    def own_steps(self) -> list[PlannedStep]:
+        """A bundle may also hold strangers' moves, which nobody approved."""
+        return [step for step in self.steps if step.approved or not step.account]
+
+    @property
     def effects(self) -> Effects:
         """Of all its steps, as far as each was predicted."""
         return Effects(
@@ -280,12 +284,14 @@ class Plan(Document):
     def account_of(self, step: PlannedStep) -> str:
         return step.account or self.sender
 
+    def addresses_to_label(self, steps: Iterable[PlannedStep]) -> set[str]:
+        booked = [at for at, label in self.labels.items() if label.from_book]
+        return {at for step in steps for at in step.addresses_to_label(booked)}
+
     def part(self, indexes: Sequence[int], preview_digest: str | None) -> Self:
         """What a journal or a record stores for these steps."""
         steps = [self.steps[index] for index in indexes]
-        addresses = {address for step in steps for address in step.addresses}
-        booked = [at for at, label in self.labels.items() if label.from_book]
-        addresses |= {address for step in steps for address in step.mentioned(booked)}
+        addresses = self.addresses_to_label(steps)
         terms = "chain_id", "sender", "block", "fee_cap", "unmined", "expires_at", "valid_for"
         return type(self)(
             **{name: getattr(self, name) for name in terms},

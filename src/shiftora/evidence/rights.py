@@ -56,11 +56,12 @@ def rights_after(
         if found := [*rights_in(each, variables, plan.sender)]:
             stored.append((variables.contract, getter_of(each), each.after))
         add([*found, *_allowance(each, directory)], variables.contract, varies)
-        unnamed |= {address} if each.variable is None else set()
+        if each.variable is None:
+            unnamed.add(address)
     for view in views_of_rights(plan, directory):
         if (view.contract, view.view, view.after) not in stored:
             what = f"{view.contract}.{view.view}"
-            add(_passing(view.before, view.after, what), view.contract, view.approximate)
+            add(_handover(view.before, view.after, what), view.contract, view.approximate)
     known = set(map(_identity, rights))
     for address in sorted(unnamed):
         contract = directory.name(address)
@@ -81,7 +82,7 @@ def views_of_rights(plan: Plan, directory: Directory) -> list[Change]:
         view
         for view in plan.changes or ()
         if re.fullmatch("0x[0-9a-fA-F]{40}", str(view.after))
-        and any(_passing(view.before, view.after, f".{view.view}"))
+        and any(_handover(view.before, view.after, f".{view.view}"))
         and view.contract in addresses
         and (
             view.after == plan.sender
@@ -97,7 +98,8 @@ def _is_named_like_a_right(name: str, variables: Variables) -> bool:
 
 def getter_of(change: Assignment) -> str:
     """The name that a view of it would have. No view with no arguments answers for an entry."""
-    return (change.variable or "").rpartition(".")[2].strip("_") * ("[" not in str(change.variable))
+    variable = change.variable or ""
+    return "" if "[" in variable else variable.rpartition(".")[2].strip("_")
 
 
 def rights_in(change: Assignment, variables: Variables, sender: str = "") -> Iterator[Right]:
@@ -108,7 +110,7 @@ def rights_in(change: Assignment, variables: Variables, sender: str = "") -> Ite
     name = re.sub(r"\[.*\]", "", change.variable).rpartition(".")[2]
     named = change.slot in ERC_1967 or _is_named_like_a_right(name, variables)
     if type_.abi_type == "address" and (named or (after == sender and not change.keys)):
-        yield from _passing(before, after, change.name)
+        yield from _handover(before, after, change.name)
     elif type_.abi_type == "bytes32" and re.search("role_?admin|admin_?role", name, re.IGNORECASE):
         yield Right(change.after_text, "keeps" if before == after else "gets", change.name)
     elif change.keys and isinstance(holder := change.keys[-1], ShownAddress):
@@ -132,7 +134,7 @@ def _held(holder: str, before: object, after: object, what: str) -> Iterator[Rig
         yield Right(holder, "keeps" if before and after else "gets" if after else "loses", what)
 
 
-def _passing(before: str | None, after: str, what: str) -> Iterator[Right]:
+def _handover(before: str | None, after: str, what: str) -> Iterator[Right]:
     """Of a right that one account holds. That a contract has no owner is worth saying too."""
     if before not in (None, NOBODY, after):
         yield Right(str(before), "loses", what)

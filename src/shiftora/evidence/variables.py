@@ -115,6 +115,10 @@ class Variables:
         head, start = entry_at(path) + slot, entry_at(to_bytes)
         return [(range(head, head + 1), path), (range(start, 2**256), to_bytes)]
 
+    def _start_of_string(self, write: StorageWrite) -> int:
+        slots, _ = self._parts_of_string(write)[0]
+        return slots.start
+
     def holds_an_amount(self, write: StorageWrite) -> bool:
         """Whether a slot is an integer, or a word of unknown type."""
         match [place.leaf.type for place in self._places(write)]:
@@ -134,7 +138,7 @@ class Variables:
                 found[write.slot] = None, {0: write}
             for place in places:
                 leaf = place.leaf
-                whole = self._parts_of_string(write)[0][0].start if leaf.word else write.slot
+                whole = self._start_of_string(write) if leaf.word else write.slot
                 found.setdefault((whole, leaf.offset), (place, {}))[1][leaf.word] = write
         every = (self._assignment(place, words) for place, words in found.values())
         return sorted((each for each in every if unchanged or each.changes), key=self._order)
@@ -168,7 +172,7 @@ class Variables:
 
     def _assignment(self, place: _Place | None, words: Mapping[int, StorageWrite]) -> Assignment:
         writes = [words[index] for index in sorted(words)]
-        first, partial = writes[0], False
+        first = writes[0]
         if place is None:
             old, new = (
                 Value(encode_hex(word.to_bytes(WORD)), self._word_text(word))
@@ -176,16 +180,21 @@ class Variables:
             )
             texts = self.name(first), old.text, new.text
             return Assignment(first.slot, None, old.json, new.json, *texts, writes)
-        leaf, slot = place.leaf, first.slot
+        leaf, slot, partial = place.leaf, first.slot, False
         if isinstance(leaf.type, ByteString):
             old, old_whole = string_value(leaf.type, {n: it.before for n, it in words.items()})
             new, new_whole = string_value(leaf.type, {n: it.after for n, it in words.items()})
-            slot, partial = self._parts_of_string(first)[0][0].start, not (old_whole and new_whole)
+            slot, partial = self._start_of_string(first), not (old_whole and new_whole)
         else:
             old, new = (self._value(leaf, word) for word in (first.before, first.after))
         return Assignment(
-            *(slot, place.variable[1:], old.json, new.json),
-            *(self.contract + leaf.name, old.text, new.text),
+            slot=slot,
+            variable=place.variable[1:],
+            before=old.json,
+            after=new.json,
+            name=self.contract + leaf.name,
+            before_text=old.text,
+            after_text=new.text,
             writes=writes,
             type=leaf.type,
             keys=place.keys,
@@ -250,11 +259,8 @@ class Variables:
         if type_.meaning == "flag" and 0 < value < 2 ** len(type_.flags):
             text = " | ".join(name for bit, name in enumerate(type_.flags) if value >> bit & 1)
         # Zero is the admin's role only where roles are kept. Elsewhere it is just empty.
-        if (
-            type_.abi_type == "bytes32"
-            and self.layout
-            and (any(word) or "role" in variable.lower())
-        ):
+        may_be_named = any(word) or "role" in variable.lower()
+        if type_.abi_type == "bytes32" and self.layout and may_be_named:
             text = self.layout.constants.get(word) or role_name(value) or text
         return Value(value, text)
 

@@ -8,15 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shiftora.evidence.checks import Check, Checks, Finding, Report, Verdict, gravest, not_checked
-from shiftora.evidence.compare import began_elsewhere
 from shiftora.evidence.directory import Directory
-from shiftora.evidence.effects import BlockTime, Effects
+from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import Facts, Mined
 from shiftora.evidence.judge import contracts, names
 from shiftora.evidence.judge.execution import delegates_of
 from shiftora.evidence.judge.moves import JudgedWrite, each_move
 from shiftora.evidence.judge.receipt import REVERTED, finding_on, reviewed_later
-from shiftora.evidence.judge.state import check_effects
+from shiftora.evidence.judge.state import check_effects, matched_by_amount
 from shiftora.evidence.plan import Plan
 
 _UNPREDICTED = not_checked("nothing predicted this transaction; --against takes its review")
@@ -68,15 +67,9 @@ def _after_effects(
     if effects.status == "not checked" or facts.observed is None:
         unseen = "but what it did to storage and ether was not seen"
         return Finding("not checked", f"{finding.reason}, {unseen}: {effects.reason}")
-    when = BlockTime(facts.mined.header.timestamp, facts.mined.header.number)
-    expected = Effects.together([step for step in plan.steps if step.storage is not None])
-    seen = facts.observed.model_copy(
-        update={"events": Effects.logging(facts.mined.receipt.logs).events}
-    )
     reason = f"{finding.reason}; storage and ether are as predicted"
-    elsewhere = began_elsewhere(expected, seen, when)
-    if moved := [directory.variables(write.address).name(write) for write in elsewhere]:
-        reason += f", though {', '.join(moved)} began elsewhere, and moved by the predicted amount"
+    if moved := ", ".join(matched_by_amount(plan, facts.mined, facts.observed, directory)):
+        reason += f", though {moved} began elsewhere, and moved by the predicted amount"
     return Finding("matched", reason + f" ({effects.reason})" * bool(effects.reason))
 
 
@@ -111,8 +104,8 @@ def _with_context(finding: Finding, facts: Facts) -> Finding:
 def _deployment(plan: Plan, facts: Facts, created: bool) -> Check | None:
     """It can find a fault with any plan, but vouches only for contracts that a manifest has."""
     check = names.deployment(plan, facts, created)
-    ours = (step.contract for step in plan.steps if step.approved or not step.account)
-    called = {*ours} if plan.steps else {facts.mined.transaction.to}
+    own = {step.contract for step in plan.own_steps}
+    called = own if plan.steps else {facts.mined.transaction.to}
     listed = facts.listing and called <= facts.listing.contracts.keys()
     return None if check and check.status == "passed" and not listed else check
 

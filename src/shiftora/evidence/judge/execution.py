@@ -29,7 +29,7 @@ def execution_of(plan: Plan, mined: Mined) -> Execution:
     logs = [log for log in mined.receipt.logs if not chains_own(log, plan.chain_id)]
     if transaction.sender == account:
         return Execution([Step(transaction.to, transaction.value, transaction.data)], logs)
-    ends = [n for n, log in enumerate(logs) if log.address == account and _ends_execution(log)]
+    ends = _ends_of_executions(account, logs)
     if transaction.to == account and (asked := SafeTransaction.from_calldata(transaction.data)):
         if len(ends) == 1:
             return _by_safe(account, [asked], logs, ends, relayer=None)
@@ -60,8 +60,7 @@ def calls_inside(transaction: Transaction) -> Sequence[Step]:
 
 def logs_of_calls(account: str, logs: Sequence[Log]) -> Sequence[Log]:
     """Of a transaction in which a Safe, called directly, executes once."""
-    ends = (n for n, log in enumerate(logs) if log.address == account and _ends_execution(log))
-    span = logs[: max(ends, default=len(logs))]
+    span = logs[: max(_ends_of_executions(account, logs), default=len(logs))]
     return span[_start_of_calls(account, span, None) :]
 
 
@@ -76,7 +75,7 @@ def _by_safe(
     ends: list[int],
     relayer: str | None,
 ) -> Execution:
-    """`ends` has the place of each transaction's last log. A relayer may execute several."""
+    """A relayer may execute several transactions, each with its place in `ends`."""
     inner: list[Log] = []
     around = logs[ends[-1] + 1 :]
     for after, end in pairwise([-1, *ends]):
@@ -86,25 +85,24 @@ def _by_safe(
     batches = [each.calls(account) for each in asked]
     faults = map(_fault, asked, batches, (logs[end] for end in ends))
     fault = next(filter(None, faults), None)
-    if any(_is(log, account, safe.MODULE_EXECUTION) for log in around):
+    if any(_is_event(log, account, safe.MODULE_EXECUTION) for log in around):
         fault = Finding(
             "diverged", "the Safe also made a call for a module, which was not reviewed"
         )
     if None in batches:
         return Execution(None, inner, by_safe=True, fault=fault)
     delegates = [each.to for each in asked if each.operation == safe.DELEGATE_CALL]
-    return Execution(
-        [call for batch in batches for call in batch or ()], inner, True, delegates, fault
-    )
+    calls = [call for batch in batches for call in batch or ()]
+    return Execution(calls, inner, by_safe=True, delegates=delegates, fault=fault)
 
 
 def _start_of_calls(account: str, logs: Sequence[Log], relayer: str | None) -> int:
     """An L2 Safe logs where it begins. For a plain one, only a relayer's own logs are known."""
     for index, log in enumerate(logs):
-        if _is(log, account, safe.L2_ANNOUNCEMENT):
+        if _is_event(log, account, safe.L2_ANNOUNCEMENT):
             return index + 1
     skipped = takewhile(
-        lambda log: log.address == relayer or _is(log, account, safe.HASH_APPROVAL), logs
+        lambda log: log.address == relayer or _is_event(log, account, safe.HASH_APPROVAL), logs
     )
     return len(list(skipped))
 
@@ -119,12 +117,14 @@ def _fault(asked: SafeTransaction, calls: Sequence[Step] | None, end: Log) -> Fi
     return None
 
 
-def _is(log: Log, emitter: str, event: bytes) -> bool:
+def _is_event(log: Log, emitter: str, event: bytes) -> bool:
     return log.address == emitter and log.topics[:1] == (event,)
 
 
-def _ends_execution(log: Log) -> bool:
-    return log.topics[:1] in ((safe.EXECUTION_SUCCESS,), (safe.EXECUTION_FAILURE,))
+def _ends_of_executions(account: str, logs: Sequence[Log]) -> list[int]:
+    """The place of the last log of each transaction that this Safe executed."""
+    endings = safe.EXECUTION_SUCCESS, safe.EXECUTION_FAILURE
+    return [n for n, log in enumerate(logs) if any(_is_event(log, account, it) for it in endings)]
 
 
 def _hash_in(log: Log) -> bytes:

@@ -77,7 +77,7 @@ def _unapproved(writes: Sequence[Pairing]) -> list[Pairing]:
 
 def finding_on_moves(plan: Plan, mined: Mined, directory: Directory) -> Finding:
     writes = pair_up(plan, mined.receipt.logs, directory.narrators)
-    when = BlockTime(mined.header.timestamp, mined.header.number)
+    when = BlockTime.of(mined.header)
     for wallet in dict.fromkeys(write.wallet for write in writes if write.planned):
         own = [write for write in writes if write.wallet == wallet]
         steps, logs = [w.planned for w in own if w.planned], [w.log for w in own if w.log]

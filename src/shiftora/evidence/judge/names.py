@@ -52,11 +52,9 @@ def check_listing(plan: Plan, listing: Listing, created: bool = False) -> Check:
             f"wrong chain: the write is for chain {plan.chain_id}, and the manifest for "
             f"chain {listing.chain_id}"
         )
-    # A bundle may also hold strangers' moves on other deployments.
-    ours = [step for step in plan.steps if step.approved or not step.account]
     absent = set() if created else {new.address for step in plan.steps for new in step.creates}
-    checks = [check for step in ours for check in _called(step, listing)]
-    for step in ours if created else ():
+    checks = [check for step in plan.own_steps for check in _called(step, listing)]
+    for step in plan.own_steps if created else ():
         named = (new for new in step.creates if plan.labels.get(new.address, Label()).name)
         checks += [_new_contract(new, step, listing.contracts.get(new.address)) for new in named]
     proxies = implementations_in(plan.steps)
@@ -95,8 +93,7 @@ def _missing_events(plan: Plan, listing: Listing) -> Iterator[Check]:
 def used_labels(plan: Plan) -> dict[str, Label]:
     """Its labels, less whatever describes nothing that a step does."""
     steps = [step for step in plan.steps if not step.move]
-    booked = [address for address, label in plan.labels.items() if label.from_book]
-    addresses = {at for step in steps for at in (*step.addresses, *step.mentioned(booked))}
+    addresses = plan.addresses_to_label(steps)
     abis = {at: Abi(label.abi) for at, label in plan.labels.items() if at in addresses}
     used: dict[str, dict[AbiEntry | None, None]] = {address: {} for address in abis}
     for step in steps:

@@ -146,7 +146,7 @@ def _by_effects(
     steps: Sequence[PlannedStep], logs: Sequence[Log], mined: Mined, directory: Directory
 ) -> Finding:
     expected = Effects.together(steps)
-    when = BlockTime(mined.header.timestamp, mined.header.number)
+    when = BlockTime.of(mined.header)
     for difference in compare(expected, Effects.logging(logs), when, directory):
         return Finding("diverged", difference.text)
     created = ", ".join(directory.name(new.address) for new in expected.creates)

@@ -1,7 +1,7 @@
 """The check `effects`: what a transaction did to storage and ether, and which code it created."""
 
 from shiftora.evidence.checks import PASSED, Check, failed, not_checked
-from shiftora.evidence.compare import compare
+from shiftora.evidence.compare import began_elsewhere, compare
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import BlockTime, Effects
 from shiftora.evidence.facts import Mined
@@ -21,7 +21,7 @@ def check_effects(
         return None
     if observed is None or None in (observed.storage, observed.payments) or not observed.traced:
         return not_checked(why_unseen or "no trace of it was kept; --rpc may give one")
-    expected = Effects.together([step for step in plan.steps if step.storage is not None])
+    expected = _expected(plan)
     strangers = any(write.planned is None for write in pair_up(plan, mined.receipt.logs))
     if strangers or any(step.storage is None for step in plan.steps):
         # The other steps, such as other wallets' moves, are held to their events alone.
@@ -30,8 +30,25 @@ def check_effects(
         unpredicted = any(step.storage is None and not step.move for step in plan.steps)
         others = {"traced": False, "payments": None} if unpredicted else {}
         observed = observed.model_copy(update={"storage": storage, **others})
-    seen = observed.model_copy(update={"events": Effects.logging(mined.receipt.logs).events})
-    when = BlockTime(mined.header.timestamp, mined.header.number)
+    seen, when = _with_mined_logs(observed, mined), BlockTime.of(mined.header)
     for difference in compare(expected.model_copy(update={"events": None}), seen, when, directory):
         return failed(difference.text)
     return PASSED
+
+
+def matched_by_amount(
+    plan: Plan, mined: Mined, observed: Effects, directory: Directory
+) -> list[str]:
+    """The variables that began elsewhere than predicted, and moved by the predicted amount."""
+    seen, when = _with_mined_logs(observed, mined), BlockTime.of(mined.header)
+    writes = began_elsewhere(_expected(plan), seen, when)
+    return [directory.variables(write.address).name(write) for write in writes]
+
+
+def _expected(plan: Plan) -> Effects:
+    return Effects.together([step for step in plan.steps if step.storage is not None])
+
+
+def _with_mined_logs(observed: Effects, mined: Mined) -> Effects:
+    """A key that moves with the block is looked for among their words."""
+    return observed.model_copy(update={"events": Effects.logging(mined.receipt.logs).events})
