@@ -27,8 +27,6 @@ def pytest_collection_modifyitems(config, items):
             case = item.originalname, *params.values()
             if kind in SENT_BY_OTHERS or not (every_kind or kind == turns[case]):
                 spared.append(item)
-        elif "sender" in params and params.get("period") == 0:
-            spared.append(item)  # these fill one block, from a pool that several accounts wait in
     config.hook.pytest_deselected(items=spared)
     items[:] = [item for item in items if item not in spared]
 
