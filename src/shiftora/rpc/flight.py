@@ -87,6 +87,11 @@ class Wait:
     confirmations: int = 1
     timeout: float = 120
 
+    def pending_at(self, confirmations: int) -> Finding | None:
+        """None if so many are enough."""
+        reason = f"it has {confirmations} of {self.confirmations} confirmations"
+        return Finding("pending", reason) if confirmations < self.confirmations else None
+
 
 ONE_LOOK = Wait(timeout=0)
 
@@ -153,7 +158,7 @@ def follow(node: Node, flight: Flight, wait: Wait) -> Landed | Finding:
 
     def look() -> Landed | Finding:
         try:
-            return _look(node, flight, wait.confirmations)
+            return _look(node, flight, wait)
         except (Denied, Pruned):
             raise
         except (NotKnownYet, NodeError, Rejected) as error:
@@ -170,7 +175,7 @@ def follow(node: Node, flight: Flight, wait: Wait) -> Landed | Finding:
         return Finding("pending", "the wait was interrupted")
 
 
-def _look(node: Node, flight: Flight, confirmations: int) -> Landed | Finding:
+def _look(node: Node, flight: Flight, wait: Wait) -> Landed | Finding:
     hashes = flight.hashes
     lookups: list[Call[Any]] = [*map(calls.receipt, hashes), *map(calls.transaction, hashes)]
     if flight.sender:  # its nonce shows whether it was mined, even if no index does
@@ -181,21 +186,25 @@ def _look(node: Node, flight: Flight, confirmations: int) -> Landed | Finding:
     if known:  # a wallet may have chosen another nonce, or sent through a relayer
         flight.sender, flight.nonce = known.sender, known.nonce
     if receipt is None and flight.seen and flight.seen.block <= head.number:
-        # Nodes stop indexing old transactions by hash, yet still serve their blocks.
-        receipts = node.ask(calls.block_receipts(flight.seen.block).optional()) or []
-        receipt = next((each for each in receipts if each.transaction_hash in hashes), None)
+        receipt = receipt_in_block(node, flight.seen.block, hashes)
     found = _by_receipt(node, flight, receipt, head.number) or _by_nonce(node, flight, head.number)
-    if isinstance(found, Landed) and found.confirmations < confirmations:
-        return Finding("pending", f"it has {found.confirmations} of {confirmations} confirmations")
+    if isinstance(found, Landed):
+        return wait.pending_at(found.confirmations) or found
     if found:
         return found
     if seen := flight.seen:
-        due = head.number - seen.block + 1 >= confirmations
+        due = head.number - seen.block + 1 >= wait.confirmations
         if due and node.ask(calls.block_hash(seen.block)) != seen.block_hash:
             return Finding("reorged", f"block {seen.block} held it, but left the chain")
     elif flight.newest and not known and (trouble := send(node, flight)):
         return Finding("pending", trouble)
     return IN_POOL if known else Finding("pending", "the node has not seen it")
+
+
+def receipt_in_block(node: Node, block: int, hashes: list[str]) -> Receipt | None:
+    """Nodes stop indexing old transactions by hash, yet still serve their blocks."""
+    receipts = node.ask(calls.block_receipts(block).optional()) or []
+    return next((each for each in receipts if each.transaction_hash in hashes), None)
 
 
 def _by_receipt(node: Node, flight: Flight, receipt: Receipt | None, head: int) -> Landed | None:

@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -151,6 +151,11 @@ class Node:
             except TransientError:
                 results.append(self.ask(call))
         return results
+
+    def in_batches(self, calls: Sequence[Call[T]], size: int = 50) -> list[T]:
+        """For more calls than a provider takes in one batch."""
+        starts = range(0, len(calls), size)
+        return [result for first in starts for result in self.batch(*calls[first : first + size])]
 
     def _together(self, calls: tuple[Call[Any], ...]) -> dict[Any, Any]:
         try:

@@ -43,11 +43,7 @@ class Relay:
 
     def assume_unused(self, address: str) -> None:
         """For an address that was made up, which no node need be asked about."""
-        self._accounts[address.lower(), self.block] = {
-            "balance": "0x0",
-            "nonce": "0x0",
-            "code": "0x",
-        }
+        self._accounts[address.lower(), self.block] = _account_json(0, 0, b"")
 
     def account(self, address: str) -> tuple[int, int, bytes]:
         """Its nonce, its balance and its code."""
@@ -147,14 +143,8 @@ class Relay:
         key = address.lower(), min(block, self.block)
         if key not in self._accounts:
             reads = calls.balance, calls.nonce, calls.code
-            balance, nonce, code = self._read_state(
-                key[1], lambda at: [read(key[0], at) for read in reads]
-            )
-            self._accounts[key] = {
-                "balance": hex(balance),
-                "nonce": hex(nonce),
-                "code": f"0x{code.hex()}",
-            }
+            answers = self._read_state(key[1], lambda at: [read(key[0], at) for read in reads])
+            self._accounts[key] = _account_json(*answers)
         return self._accounts[key]
 
     def _read_state(self, block: int, reads: Callable[[int], list[Call[Any]]]) -> list[Any]:
@@ -181,6 +171,10 @@ class Relay:
         except ShiftoraError:
             return None
         return head if head - self.state_block >= _FEWEST_STATES_KEPT else None
+
+
+def _account_json(balance: int, nonce: int, code: bytes) -> Json:
+    return {"balance": hex(balance), "nonce": hex(nonce), "code": f"0x{code.hex()}"}
 
 
 def _word(result: str) -> str:

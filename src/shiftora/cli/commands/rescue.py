@@ -16,7 +16,7 @@ from shiftora.workflows.connect import find_node
 from shiftora.workflows.send.export import as_requests
 from shiftora.workflows.send.replacement import Replacement, replace_pending, unsigned_replacement
 from shiftora.workflows.send.runner import Runner
-from shiftora.workflows.send.write import reserve_record
+from shiftora.workflows.store.records import reserve_record
 from shiftora.workflows.wallets import Wallet
 
 

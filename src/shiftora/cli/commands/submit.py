@@ -14,8 +14,8 @@ from shiftora.rpc.flight import Wait
 from shiftora.workflows.connect import find_node
 from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.send.runner import Runner
-from shiftora.workflows.send.write import reserve_record
 from shiftora.workflows.store.contracts import Contracts
+from shiftora.workflows.store.records import reserve_record
 from shiftora.workflows.wallets import Wallet
 
 

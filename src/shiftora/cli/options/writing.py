@@ -10,7 +10,7 @@ from rich.console import Console
 
 from shiftora.cli.options import network as options
 from shiftora.cli.views.markdown import markdown_of
-from shiftora.cli.views.outcome import report
+from shiftora.cli.views.outcome import show
 from shiftora.cli.views.plan import show_plan
 from shiftora.cli.views.terminal import (
     confirm,
@@ -33,9 +33,10 @@ from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.request import Request
 from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.runner import Runner
-from shiftora.workflows.send.write import Writer, reserve_record
+from shiftora.workflows.send.write import Writer
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.address_book import read_book
+from shiftora.workflows.store.records import reserve_record
 from shiftora.workflows.wallets import Wallet
 
 UNSENT = {"verdict": None, "transaction_hash": None, "sent": False, "resumed": False}
@@ -82,13 +83,16 @@ class Dialogue:
             raise Refused("not approved, so nothing was sent; --yes approves without asking")
 
     def report(self, outcome: Outcome) -> None:
-        report(outcome, self.as_json)
+        if self.as_json:
+            print_json(outcome.as_json())
+        else:
+            show(outcome)
 
     def _deliver(self, outcome: Outcome, last: bool) -> None:
         if last:
             self.report(outcome)
         else:
-            report(outcome, as_json=False, console=self.console)
+            show(outcome, self.console)
         if not outcome.settled:
             say("Run the same command again to resume; it will sign nothing new.")
             say(
@@ -141,13 +145,8 @@ class WriteFlags:
         if self.markdown:
             documents.save_markdown(markdown_of(reviewed), self.markdown)
         if self.dialogue.as_json:
-            stored = {"review": reviewed.plan.as_json()}
-            print_json(
-                UNSENT
-                | stored
-                | reviewed.summary
-                | {"predicted_by": reviewed.plan.steps[0].predicted_by}
-            )
+            answer = UNSENT | {"review": reviewed.plan.as_json()} | reviewed.summary
+            print_json(answer | {"predicted_by": reviewed.plan.steps[0].predicted_by})
         else:
             show_plan(out, reviewed, self.deployment.node.host)
         say(f"Nothing was sent. To send it: shiftora submit {path}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from shiftora.cli.views.terminal import facts, out, plain, print_json
+from shiftora.cli.views.terminal import facts, out, plain
 from shiftora.evidence.checks import STATUSES, Report
 from shiftora.evidence.cost import ether
 from shiftora.evidence.effect_lines import aligned, effect_lines, folded
@@ -23,13 +23,6 @@ _COLOURS = {
     "state": "green",
     "note": "yellow",
 }
-
-
-def report(outcome: Report, as_json: bool, console: Console = out) -> None:
-    if as_json:
-        print_json(outcome.as_json())
-    else:
-        show(outcome, console)
 
 
 def show(outcome: Report, console: Console = out) -> None:

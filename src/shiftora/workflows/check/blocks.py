@@ -6,8 +6,6 @@ from shiftora.evidence.facts import Mined, Receipt
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
 
-_BATCH = 50
-
 
 class PrunedHistory(Refused):
     """The node no longer has what a check needs."""
@@ -20,10 +18,8 @@ def receipts_of(node: Node, block: int, hashes: list[str]) -> list[Receipt]:
     """The receipts of a block that has these transactions."""
     receipts = node.ask(calls.block_receipts(block).optional()) or []
     if [receipt.transaction_hash for receipt in receipts] != hashes:
-        receipts = []
-        for first in range(0, len(hashes), _BATCH):
-            receipts += node.batch(*map(calls.receipt, hashes[first : first + _BATCH]))
-    if not all(receipts):
+        receipts = list(filter(None, node.in_batches([*map(calls.receipt, hashes)])))
+    if len(receipts) < len(hashes):
         raise PrunedHistory(f"the receipts of block {block}")
     return receipts
 

@@ -6,7 +6,7 @@ from shiftora.evidence.checks import PASSED, Check, Finding, failed, not_checked
 from shiftora.evidence.facts import Header, TransactionStatus
 from shiftora.evidence.record import Record
 from shiftora.rpc import calls
-from shiftora.rpc.flight import Wait
+from shiftora.rpc.flight import Wait, receipt_in_block
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.blocks import PrunedHistory
 
@@ -15,7 +15,7 @@ def status_of(node: Node, record: Record, wait: Wait) -> TransactionStatus:
     def is_pending(status: TransactionStatus) -> bool:
         return status.finding is not None and status.finding.verdict == "pending"
 
-    return retries.poll(lambda: _look(node, record, wait.confirmations), is_pending, wait.timeout)
+    return retries.poll(lambda: _look(node, record, wait), is_pending, wait.timeout)
 
 
 def predates_the_chain(node: Node, record: Record) -> bool:
@@ -24,7 +24,7 @@ def predates_the_chain(node: Node, record: Record) -> bool:
     return genesis is not None and genesis.timestamp > record.mined.header.timestamp
 
 
-def _look(node: Node, record: Record, wanted: int) -> TransactionStatus:
+def _look(node: Node, record: Record, wait: Wait) -> TransactionStatus:
     number, head = record.mined.header.number, node.ask(calls.head()).number
     if number > head:
         return _beyond_the_head(node, record, head)
@@ -39,9 +39,8 @@ def _look(node: Node, record: Record, wanted: int) -> TransactionStatus:
     # Proofs tie all the rest to that hash, so they need nothing that a node may have pruned.
     check = PASSED if record.proofs is not None else _compare_fields(node, record)
     confirmations = head - number + 1
-    if confirmations < wanted and check.status != "failed":
-        finding = Finding("pending", f"it has {confirmations} of {wanted} confirmations")
-        return TransactionStatus(check, finding, confirmations)
+    if check.status != "failed" and (pending := wait.pending_at(confirmations)):
+        return TransactionStatus(check, pending, confirmations)
     return TransactionStatus(check, None, confirmations if check == PASSED else None)
 
 
@@ -78,10 +77,7 @@ def _compare_fields(node: Node, record: Record) -> Check:
     transaction = next((each for each in block.transactions if each.hash == hash_), None)
     if transaction is None:
         return failed(f"block {number} does not hold the record's transaction")
-    receipt = node.ask(calls.receipt(hash_).optional())
-    if receipt is None:  # nodes stop indexing old transactions by hash
-        receipts = node.ask(calls.block_receipts(number).optional()) or []
-        receipt = next((each for each in receipts if each.transaction_hash == hash_), None)
+    receipt = node.ask(calls.receipt(hash_).optional()) or receipt_in_block(node, number, [hash_])
     if receipt is None:
         return pruned
     header = inclusion.header_of(block.header.raw)

@@ -91,9 +91,7 @@ def verify_manifest(node: Node, contracts: Contracts, wait: Wait) -> DeploymentR
     )
 
     def unconfirmed() -> Finding | None:
-        count = node.ask(calls.head()).number - newest + 1
-        reason = f"it has {count} of {wait.confirmations} confirmations"
-        return Finding("pending", reason) if count < wait.confirmations else None
+        return wait.pending_at(node.ask(calls.head()).number - newest + 1)
 
     pending = None if report.failure else retries.poll(unconfirmed, bool, wait.timeout)
     return replace(report, finding=pending) if pending else report

@@ -16,7 +16,7 @@ from shiftora.rpc.traces import creations_in_frames
 from shiftora.workflows.check.observation import NotObserved, trace_of, traces_in
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.contracts import Contracts
-from shiftora.workflows.store.records import record_file, records_beside
+from shiftora.workflows.store.records import record_beside
 
 _LENGTH_WORD = re.compile(rb"(?=\0{30}(..))", re.DOTALL)
 
@@ -82,7 +82,7 @@ def _created_inside(
             return {at: Origin(header.number, sent, frame.input) for at, frame in made}
     if manifest is None:
         return {}
-    record = documents.load(Record, record_file(records_beside(manifest), sent.hash))
+    record = documents.load(Record, record_beside(manifest, sent.hash))
     stated = record.mined.header.hash, record.mined.transaction.hash
     if stated != (header.hash, sent.hash) or not record.mined.receipt.succeeded:
         return {}

@@ -30,7 +30,7 @@ from shiftora.workflows.predict.opening import opened
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.contracts import Contracts
-from shiftora.workflows.store.records import default_manifest, manifest_beside
+from shiftora.workflows.store.records import default_manifest, manifest_beside, reserve_record
 
 _GRAVITY = (1, 2, 3, 0)
 
@@ -108,7 +108,13 @@ class Verifier:
 
     def verify_one(self, target: Target, out: Path | None) -> Report:
         """With `out`, its record is saved there."""
-        return self._saving(lambda: self.verify(target), out)
+        reserve_record(out)
+        report = self.verify(target)
+        if isinstance(report, Outcome):
+            return report.saved(out, self.say)
+        if out:
+            self.say(f"Nothing was saved at {out}: this outcome has no record")
+        return report
 
     def verify_against(
         self, hashes: Sequence[str], sources: Sequence[Path], out: Path | None
@@ -128,11 +134,9 @@ class Verifier:
                 reviews.append(documents.opened(Plan, fields, path, "review"))
         plan = Plan.joined(reviews)
         contracts = self._contracts_for(plan.chain_id)
-
-        def verify() -> Report:
-            return verify_against(self.node(), contracts, hashes[0], plan, self.wait)
-
-        return self._saving(verify, out), None
+        reserve_record(out)
+        outcome = verify_against(self.node(), contracts, hashes[0], plan, self.wait)
+        return outcome.saved(out, self.say), None
 
     def node(self) -> Node:
         return self._answering()[0]
@@ -163,16 +167,6 @@ class Verifier:
                 contracts = self._load(beside)
         return verify_plan(plan, fields["digest"], path, self._node_for(plan.chain_id), contracts)
 
-    def _saving(self, verify: Callable[[], Report], out: Path | None) -> Report:
-        if out:
-            documents.reserve(Record.KIND, out)
-        report = verify()
-        if isinstance(report, Outcome):
-            return report.saved(out, self.say)
-        if out:
-            self.say(f"Nothing was saved at {out}: this outcome has no record")
-        return report
-
     @cached_property
     def _reached(self) -> tuple[Node, int] | ShiftoraError:
         try:
@@ -182,9 +176,9 @@ class Verifier:
             return error
 
     def _node_for(self, chain_id: int) -> Node | None:
+        """A node that was named has to answer, if only to say that it is on another chain."""
         if self.connected:
             return self.connected.node
-        """A node that was named has to answer, if only to say that it is on another chain."""
         if not (self.rpc or self.needs_node):
             return None
         node, its_chain = self._answering()

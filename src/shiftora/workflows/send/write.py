@@ -8,7 +8,6 @@ from pathlib import Path
 from eth_utils.hexadecimal import decode_hex
 
 from shiftora.errors import ShiftoraError
-from shiftora.evidence.record import Record
 from shiftora.rpc.fees import FeeChoice
 from shiftora.rpc.signers import Unsigned
 from shiftora.workflows.check.outcome import Outcome
@@ -19,7 +18,6 @@ from shiftora.workflows.predict.request import Request
 from shiftora.workflows.predict.review import review
 from shiftora.workflows.send.journal import JournalEntry, was_signed
 from shiftora.workflows.send.runner import Deliver, Runner
-from shiftora.workflows.store import documents
 
 Wanted = Callable[[JournalEntry], bool]
 
@@ -113,8 +111,3 @@ class Writer:
                     "This write is already signed, so --max-fee and --tip do not change it; "
                     "`shiftora speed-up` takes them"
                 )
-
-
-def reserve_record(out: Path | None) -> None:
-    if out:
-        documents.reserve(Record.KIND, out)

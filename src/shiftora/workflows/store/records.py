@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from shiftora.evidence.record import Record
+from shiftora.workflows.store import documents
+
 _SUFFIX = "-records"
 _FOLDER = Path("deployments")
 
@@ -22,10 +25,19 @@ def records_beside(manifest: Path) -> Path:
     return manifest.with_name(manifest.stem + _SUFFIX)
 
 
+def record_beside(manifest: Path, transaction_hash: str) -> Path:
+    return record_file(records_beside(manifest), transaction_hash)
+
+
+def reserve_record(out: Path | None) -> None:
+    if out:
+        documents.reserve(Record.KIND, out)
+
+
 def manifest_beside(record: Path) -> Path | None:
     """The manifest whose folder of records holds this file, if there is one."""
     folder = record.absolute().parent
-    manifest = (
-        folder.with_name(folder.name.removesuffix(_SUFFIX) + ".json") if folder.name else None
-    )
-    return manifest if manifest and folder.name.endswith(_SUFFIX) and manifest.is_file() else None
+    if not folder.name.endswith(_SUFFIX):
+        return None
+    manifest = folder.with_name(folder.name.removesuffix(_SUFFIX) + ".json")
+    return manifest if manifest.is_file() else None

@@ -11,8 +11,6 @@ from shiftora.rpc.node import Node
 from shiftora.workflows.check.audit.recorded import Recorded
 from shiftora.workflows.check.audit.scope import Scope, Subject
 
-_BATCH = 50
-
 
 class Overwritten(NamedTuple):
     """A variable that something changed outside the records."""
@@ -41,8 +39,9 @@ class StorageLedger:
         self.last: dict[Slot, StorageWrite] = {}
         self.breaks: list[tuple[StorageWrite, str | None]] = []
         """Each unrecorded change, oldest first, with the transaction that found it."""
-        for each in (each for each in recorded.in_order if each.effects):
-            assert each.effects is not None
+        for each in recorded.in_order:
+            if each.effects is None:
+                continue
             self.created |= {new.address for new in each.effects.creates}
             for write in each.effects.storage or ():
                 if write.address not in games:
@@ -59,11 +58,10 @@ class StorageLedger:
 
     def compare_with(self, node: Node, head: int) -> None:
         writes = list(self.last.values())
-        for some in (writes[first : first + _BATCH] for first in range(0, len(writes), _BATCH)):
-            held = node.batch(*(calls.storage(*each.place, head) for each in some))
-            for write, now in zip(some, held, strict=True):
-                if now != write.after:
-                    self.breaks.append((write.going(write.after, now), None))
+        held = node.in_batches([calls.storage(*each.place, head) for each in writes])
+        for write, now in zip(writes, held, strict=True):
+            if now != write.after:
+                self.breaks.append((write.going(write.after, now), None))
 
     def subjects(self) -> Iterator[Subject]:
         """Every variable in a slot that was written, and the slot itself."""

@@ -24,7 +24,7 @@ from shiftora.workflows.check.release.views import with_views
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.explorers import keep_published
-from shiftora.workflows.store.records import record_file, records_beside
+from shiftora.workflows.store.records import record_beside
 
 
 class ReleaseFiles:
@@ -86,7 +86,7 @@ class ReleaseFiles:
         if self.out is None:
             return None
         try:
-            record = documents.load(Record, record_file(records_beside(self.out), hash_))
+            record = documents.load(Record, record_beside(self.out, hash_))
             sound = record.mined.transaction.hash == hash_ and record.inclusion().status != "failed"
         except NewerVersion:
             raise
@@ -208,7 +208,7 @@ class ReleaseFiles:
                 documents.save(self.manifest, path)
                 self._stamp = _stamp_of(path)
             for hash_ in recorded - self._own_transactions():
-                record_file(records_beside(path), hash_).unlink(missing_ok=True)
+                record_beside(path, hash_).unlink(missing_ok=True)
 
     def _own_transactions(self) -> set[str]:
         entries = (at for name, at in self.manifest.contracts.items() if self.is_ours(name))
@@ -229,7 +229,7 @@ class ReleaseFiles:
         if not (self._target and record):
             return
         hash_ = record.mined.transaction.hash
-        path, kept = record_file(records_beside(self._target), hash_), self.record_of(hash_)
+        path, kept = record_beside(self._target, hash_), self.record_of(hash_)
         if kept is None and path.is_file():
             path.unlink(missing_ok=True)
         stands = kept and kept.header == record.header and kept.verdict == "matched"
