@@ -155,7 +155,7 @@ def test_variable_of_a_module_and_its_getter_go_by_each_others_names(name):
     changes = variables.assignments(StorageWrite.of(Slot(MINTER, n), 1, 2) for n in (0, 1))
     subjects = [Subject.named(variables, "owner")]
     subjects += [Subject.assigned(variables, each) for each in changes]
-    assert list(map(Scope(allow=[name]).holds, subjects)) == [False, False, True]
+    assert list(map(Scope(allow=[name]).watches, subjects)) == [False, False, True]
 
 
 def test_moves_in_a_game_are_nobodys_change(playing):

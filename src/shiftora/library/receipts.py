@@ -73,9 +73,8 @@ def _in_scope(logs: list[Log], items: Sequence[Item], only: Any) -> tuple[list[L
         return [log for log in logs if log.address in named], f" from {', '.join(sorted(named))}"
     if items and all(isinstance(each, ExpectedMove) for each in items):
         subjects = {(address_of(item.contract), item.topics[1:2]) for item in items}
-        return [
-            log for log in logs if (log.address, log.topics[1:2]) in subjects
-        ], " for this account"
+        own = [log for log in logs if (log.address, log.topics[1:2]) in subjects]
+        return own, " for this account"
     return [log for log in logs if log.address in emitters or not chains_own(log, None)], ""
 
 

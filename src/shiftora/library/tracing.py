@@ -44,10 +44,8 @@ def _run_again(chain: Any, hash_: bytes) -> tuple[BlockTime, Trace]:
     block = next((it for it in blocks if any(t.hash == hash_ for t in it.transactions)), None)
     if block is None:
         raise BadInput("the chain does not hold that transaction; it may have been rolled back")
-    parent, vm = (
-        chain.get_block_header_by_hash(block.header.parent_hash),
-        chain.get_vm(block.header),
-    )
+    parent = chain.get_block_header_by_hash(block.header.parent_hash)
+    vm = chain.get_vm(block.header)
     state = WatchedState(chain.chaindb.db, vm.state.execution_context, parent.state_root)
     for transaction in block.transactions:
         state.lock_changes()

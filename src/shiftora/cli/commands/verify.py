@@ -55,7 +55,7 @@ def verify(
     them, and its creations are held to the builds; any other call is only decoded.
     """
     context = click.get_current_context()
-    verifier, parsed = verifier_for(context, rpc, manifest, wait), list(map(_target, targets))
+    verifier, parsed = _verifier_for(context, rpc, manifest, wait), list(map(_target, targets))
     hashes = [target for target in parsed if isinstance(target, str)]
     if against and len(hashes) < len(parsed):
         raise BadInput("--against goes with a transaction's hash, not with a file")
@@ -63,18 +63,18 @@ def verify(
         if against or parsed[1:] or hashes:
             raise BadInput("--markdown goes with one preview or review")
         report = verifier.verify_into_markdown(Path(parsed[0]), markdown, markdown_of)
-        context.exit(_tell(report, strict, as_json))
+        context.exit(_print_report(report, strict, as_json))
     if against:
         report, written = verifier.verify_against(hashes, against, path)
-        context.exit(_tell(report, strict, as_json, written))
+        context.exit(_print_report(report, strict, as_json, written))
     if len(parsed) == 1 and (hashes or not Path(parsed[0]).is_dir()):
-        context.exit(_tell(verifier.verify_one(Target(parsed[0]), path), strict, as_json))
+        context.exit(_print_report(verifier.verify_one(Target(parsed[0]), path), strict, as_json))
     if path:
         raise BadInput("--out goes with one target")
     context.exit(_verify_many(parsed, verifier, strict, as_json))
 
 
-def verifier_for(
+def _verifier_for(
     context: click.Context, rpc: str | None, manifest: Path | None, wait: Wait
 ) -> Verifier:
     sources = {name: context.get_parameter_source(name) for name in context.params}
@@ -95,7 +95,9 @@ def _target(text: str) -> str | Path:
     return f"0x{digits}"
 
 
-def _tell(outcome: Report, strict: bool, as_json: bool, manifest: Path | None = None) -> int:
+def _print_report(
+    outcome: Report, strict: bool, as_json: bool, manifest: Path | None = None
+) -> int:
     complaint = outcome.complaint(strict)
     if as_json:
         more = {"error": complaint, "manifest": manifest and str(manifest)}

@@ -38,7 +38,7 @@ def show_plan(
     lead = [*outline.overview_of(proposal), Section(_CAUTIONS, [("", it) for it in cautions])]
     sections = [
         Section("Release preview: nothing is signed or broadcast", setting),
-        *_each_begun_within(_FIRST_SCREEN - 1 - len(setting), [it for it in lead if it.rows]),
+        *_fitted_to_height(_FIRST_SCREEN - 1 - len(setting), [it for it in lead if it.rows]),
         *(Section(f"{number}. {it.title}", it.rows) for number, it in enumerate(steps, 1)),
         *(Section(f"New contract {it.title}", it.rows) for it in outline.contracts_of(proposal)),
         Section("Afterwards", [("", change) for change in outline.changes_of(proposal)]),
@@ -49,7 +49,7 @@ def show_plan(
         console.print(Text.assemble((plain(title), "bold"), "\n", body))
 
 
-def _each_begun_within(height: int, sections: Sequence[Section]) -> list[Section]:
+def _fitted_to_height(height: int, sections: Sequence[Section]) -> list[Section]:
     """The longest give up rows until all fit, and those rows follow the last section."""
     shares = [len(each.rows) for each in sections]
     while sum(shares) + len(sections) > height:

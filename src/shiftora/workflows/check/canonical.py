@@ -27,15 +27,15 @@ def predates_the_chain(node: Node, record: Record) -> bool:
 def _look(node: Node, record: Record, wait: Wait) -> TransactionStatus:
     number, head = record.mined.header.number, node.ask(calls.head()).number
     if number > head:
-        return _beyond_the_head(node, record, head)
+        return _status_beyond_the_head(node, record, head)
     header = node.ask(calls.header(number).optional())
     header = header or node.ask(calls.bare_header(number).optional())
     if header is None:
         if _block_now(node, record) not in (None, number):
-            return _absent(node, record, node.ask(calls.header(head)))
+            return _status_of_absent_block(node, record, node.ask(calls.header(head)))
         return TransactionStatus(not_checked(PrunedHistory(f"block {number}")))
     if header.hash != record.mined.header.hash:
-        return _absent(node, record, header)
+        return _status_of_absent_block(node, record, header)
     # Proofs tie all the rest to that hash, so they need nothing that a node may have pruned.
     check = PASSED if record.proofs is not None else _compare_fields(node, record)
     confirmations = head - number + 1
@@ -44,17 +44,17 @@ def _look(node: Node, record: Record, wait: Wait) -> TransactionStatus:
     return TransactionStatus(check, None, confirmations if check == PASSED else None)
 
 
-def _beyond_the_head(node: Node, record: Record, head: int) -> TransactionStatus:
+def _status_beyond_the_head(node: Node, record: Record, head: int) -> TransactionStatus:
     """The node may only lag, unless it is already past the block's time or the nonce is spent."""
     header, transaction, _ = record.mined
     latest, nonce = node.batch(calls.header(head), calls.nonce(str(transaction.sender), head))
     if latest.timestamp > header.timestamp or nonce > transaction.nonce:
-        return _absent(node, record, latest)
+        return _status_of_absent_block(node, record, latest)
     reason = f"the node is at block {head}, behind block {header.number}"
     return TransactionStatus(not_checked(reason), Finding("pending", reason))
 
 
-def _absent(node: Node, record: Record, sample: Header) -> TransactionStatus:
+def _status_of_absent_block(node: Node, record: Record, sample: Header) -> TransactionStatus:
     """`sample` is any header of the node's, which shows whether this chain's can be hashed."""
     number = record.mined.header.number
     reason = f"the node's chain does not hold block {number} as the record has it"

@@ -29,13 +29,13 @@ def hear(case: Case, facts: Facts) -> Outcome:
         rechecked=case.rechecked,
         missing=case.missing,
         listing=contracts.listing,
-        known=_known(plan, contracts, directory),
+        known=_known_contracts(plan, contracts, directory),
         by_rules=ruling.checks,
         refusal=ruling.refusal,
     )
     if node := case.node:
-        cause = ruling.cause or (None if mined.receipt.succeeded else _run_again(node, mined))
-        facts = replace(facts, contracts=_on_chain(node, case, plan, facts), cause=cause)
+        cause = ruling.cause or (None if mined.receipt.succeeded else _why_it_reverted(node, mined))
+        facts = replace(facts, contracts=_contracts_on_chain(node, case, plan, facts), cause=cause)
         if mined.receipt.succeeded and (needs_observing(plan) or not plan.steps):
             facts = _with_observation(node, plan, facts)
     judgement = judge(plan, facts, directory)
@@ -68,7 +68,9 @@ def _with_observation(node: Node, plan: Plan, facts: Facts) -> Facts:
     return replace(facts, observed=observed, observation=check)
 
 
-def _known(plan: Plan, contracts: Contracts, directory: Directory) -> dict[str, KnownContract]:
+def _known_contracts(
+    plan: Plan, contracts: Contracts, directory: Directory
+) -> dict[str, KnownContract]:
     known = {}
     for planned in plan.steps:
         # A name from an address book says nothing of the code at the address.
@@ -84,7 +86,9 @@ def _known(plan: Plan, contracts: Contracts, directory: Directory) -> dict[str, 
     return known
 
 
-def _on_chain(node: Node, case: Case, plan: Plan, facts: Facts) -> dict[str, ContractOnChain]:
+def _contracts_on_chain(
+    node: Node, case: Case, plan: Plan, facts: Facts
+) -> dict[str, ContractOnChain]:
     """After the runner's recheck, only what the transaction itself did is left to learn."""
     mined, head = case.mined, case.head
     created = [new.address for s in plan.steps for new in s.creates if mined.receipt.succeeded]
@@ -106,7 +110,7 @@ def _on_chain(node: Node, case: Case, plan: Plan, facts: Facts) -> dict[str, Con
     return found
 
 
-def _run_again(node: Node, mined: Mined) -> str | None:
+def _why_it_reverted(node: Node, mined: Mined) -> str | None:
     """A receipt does not say why it reverted. A call runs only between blocks, so it is tried
     before this one and after it."""
     for block in (mined.header.number - 1, mined.header.number):

@@ -53,23 +53,23 @@ def observed_effects(node: Node, plan: Plan, mined: Mined) -> Effects:
 
 def trace_of(node: Node, chain_id: int, mined: Mined) -> Trace:
     """One round trip, if the node traces."""
-    if trace := _traced(node, mined.transaction.hash):
+    if trace := _trace_from_node(node, mined.transaction.hash):
         return trace
-    return _replayed(node, chain_id, mined)[-1]
+    return _traces_by_replay(node, chain_id, mined)[-1]
 
 
 def traces_in(node: Node, chain_id: int, block: calls.FullBlock) -> Iterator[Trace]:
     """Of each of a block's transactions, in order."""
     for done, transaction in enumerate(block.transactions):
-        if (trace := _traced(node, transaction.hash)) is None:
+        if (trace := _trace_from_node(node, transaction.hash)) is None:
             last = block.transactions[-1]
             receipt = receipts_of(node, block.header.number, block.header.transaction_hashes)[-1]
-            yield from _replayed(node, chain_id, Mined(block.header, last, receipt))[done:]
+            yield from _traces_by_replay(node, chain_id, Mined(block.header, last, receipt))[done:]
             return
         yield trace
 
 
-def _traced(node: Node, hash_: str) -> Trace | None:
+def _trace_from_node(node: Node, hash_: str) -> Trace | None:
     tracers = traces.CALLS, traces.CHANGES, traces.READS
     asked = (Call("debug_traceTransaction", (hash_, each), dict).if_kept() for each in tracers)
     frames, changes, reads = node.batch(*asked)
@@ -80,7 +80,7 @@ def _traced(node: Node, hash_: str) -> Trace | None:
     return None
 
 
-def _replayed(node: Node, chain_id: int, mined: Mined) -> list[Trace]:
+def _traces_by_replay(node: Node, chain_id: int, mined: Mined) -> list[Trace]:
     """Of its block's transactions, up to this one."""
     number = mined.header.number
     try:
@@ -98,7 +98,7 @@ def _replayed(node: Node, chain_id: int, mined: Mined) -> list[Trace]:
 
 def _frames_of(plan: Plan, frames: Sequence[Frame]) -> Iterator[Frame]:
     """The calls that made the steps, with all inside them. A wallet's own business is left out."""
-    wanted = {_signature(plan, step) for step in plan.steps}
+    wanted = {_call_pattern(plan, step) for step in plan.steps}
     inside: int | None = None
     for frame in frames:
         if inside is None or frame.depth <= inside:
@@ -113,7 +113,7 @@ def _frames_of(plan: Plan, frames: Sequence[Frame]) -> Iterator[Frame]:
             yield frame
 
 
-def _signature(plan: Plan, step: PlannedStep) -> tuple[str | None, str | None, bytes | None]:
+def _call_pattern(plan: Plan, step: PlannedStep) -> tuple[str | None, str | None, bytes | None]:
     """A call's caller, recipient and data. What does not show that the step was made is None."""
     caller = None if step.shown_by == "address" else plan.account_of(step)
     return caller, step.to, None if step.shown_by == "event" else step.data
@@ -138,12 +138,11 @@ def _replay(node: Node, chain_id: int, mined: Mined) -> Iterator[Trace]:
                 where = block if signed else block._replace(base_fee=0)
                 message = _message(transaction, receipt, where.base_fee)
                 trace = engine.run(message, where, with_reads=done + 1 == count)
-                if (signed or done + 1 == count) and not _gives(trace, receipt, chain_id):
+                if (signed or done + 1 == count) and not _reproduces(trace, receipt, chain_id):
+                    or_anvil = "" if find_anvil() else f", or {GET_ANVIL}"
                     raise NotObserved(
                         "the node has no debug_traceTransaction, and a replay does not give the "
-                        f"receipt of {transaction.hash}; use a node that traces"
-                        + f", or {GET_ANVIL}"
-                        * (not find_anvil())
+                        f"receipt of {transaction.hash}; use a node that traces{or_anvil}"
                     )
                 yield trace
     finally:
@@ -183,7 +182,7 @@ def _message(transaction: Transaction, receipt: Receipt, base_fee: int) -> Json:
     return calls.message(transaction.sender, step, gas) | more | {"gasPrice": hex(price)}
 
 
-def _gives(trace: Trace, receipt: Receipt, chain_id: int) -> bool:
+def _reproduces(trace: Trace, receipt: Receipt, chain_id: int) -> bool:
     ours, theirs = (
         [log for log in logs if not chains_own(log, chain_id)]
         for logs in (trace.logs, receipt.logs)

@@ -25,19 +25,19 @@ def origin_of(node: Node, contracts: Contracts, known: KnownContract, head: int)
     """As far as the node can say; or else as the record beside the manifest has it."""
     address, entry, origins = known.address, known.entry, contracts.origins
     if entry and contracts.manifest and address not in origins:
-        made = _as_stated(node, entry, head, contracts.path)
+        made = _origins_by_entry(node, entry, head, contracts.path)
         for each in contracts.manifest.contracts.values():  # one trace serves all its children
             if each.address in made and each.transaction_hash == entry.transaction_hash:
                 origins[each.address] = made[each.address]
     if address not in origins:
-        origins[address] = _searched(node, address, head, entry)
+        origins[address] = _search_for_origin(node, address, head, entry)
     return origins[address]
 
 
 def find_origin(node: Node, address: str, head: int, hint: Deployed | None = None) -> Origin | None:
     """As far as the node can say. A manifest's entry only shortens the search."""
-    made = _as_stated(node, hint, head, None) if hint else {}
-    return made.get(address) or _searched(node, address, head, hint)
+    made = _origins_by_entry(node, hint, head, None) if hint else {}
+    return made.get(address) or _search_for_origin(node, address, head, hint)
 
 
 def creations_in(transaction: Transaction) -> Iterator[tuple[str, bytes]]:
@@ -53,14 +53,16 @@ def creations_in(transaction: Transaction) -> Iterator[tuple[str, bytes]]:
             yield create2_address(call[:32], call[32:]), call[32:]
 
 
-def _as_stated(node: Node, entry: Deployed, head: int, manifest: Path | None) -> dict[str, Origin]:
+def _origins_by_entry(
+    node: Node, entry: Deployed, head: int, manifest: Path | None
+) -> dict[str, Origin]:
     """By address: what the entry's transaction created. This needs no old state."""
     if entry.block > head:
         return {}
     with suppress(ShiftoraError):
         header, transactions = node.ask(calls.block(entry.block))
         transactions.sort(key=lambda transaction: transaction.hash != entry.transaction_hash)
-        origin = _among(node, entry.address, entry.block, transactions)
+        origin = _origin_among(node, entry.address, entry.block, transactions)
         evident = origin and origin.transaction and origin.transaction.to in (None, FACTORY)
         # A smart account can succeed even though the creation inside it failed.
         if not evident and _appeared_in(node, entry.address, entry.block) is False:
@@ -94,7 +96,7 @@ def _created_inside(
     }
 
 
-def _searched(node: Node, address: str, head: int, hint: Deployed | None) -> Origin | None:
+def _search_for_origin(node: Node, address: str, head: int, hint: Deployed | None) -> Origin | None:
     """By the block in which the code appeared, which takes the state from then."""
     try:
         hinted = hint and hint.block <= head and _appeared_in(node, address, hint.block)
@@ -103,7 +105,7 @@ def _searched(node: Node, address: str, head: int, hint: Deployed | None) -> Ori
         return None
     with suppress(ShiftoraError):
         block = node.ask(calls.block(number))
-        if origin := _among(node, address, number, block.transactions):
+        if origin := _origin_among(node, address, number, block.transactions):
             return origin
         traces = traces_in(node, node.ask(calls.chain_id()), block)
         for transaction, trace in zip(block.transactions, traces, strict=True):
@@ -112,7 +114,9 @@ def _searched(node: Node, address: str, head: int, hint: Deployed | None) -> Ori
     return Origin(number)
 
 
-def _among(node: Node, address: str, block: int, transactions: list[Transaction]) -> Origin | None:
+def _origin_among(
+    node: Node, address: str, block: int, transactions: list[Transaction]
+) -> Origin | None:
     for transaction in transactions:
         for init_code in (code for at, code in creations_in(transaction) if at == address):
             receipt = node.ask(calls.receipt(transaction.hash).optional())

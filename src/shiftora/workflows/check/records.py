@@ -19,6 +19,7 @@ from shiftora.workflows.store.contracts import Contracts
 OFFLINE = (
     "an offline check cannot show that the block is canonical, or what the chain held; --rpc can"
 )
+_NO_TRACE = "the record keeps no trace of it; --rpc may give one"
 _GAVE_UP = "another check had already failed"
 _NOT_HELD = "the node does not hold the record's block"
 
@@ -37,22 +38,15 @@ def verify_record(
         head, status = snapshot.pin(node, plan.chain_id), status_of(node, record, wait)
         case = replace(case, missing=_NOT_HELD)
         if status.canonical.status != "failed" and (status.confirmations or not status.finding):
+            head = max(head, mined.header.number)
             # A record may lack some of a batch's moves, and must not pass for the whole of it.
-            head, complete = (
-                max(head, mined.header.number),
-                bool(plan.steps) and record.verdict in ("matched", "not checked"),
-            )
+            complete = bool(plan.steps) and record.verdict in ("matched", "not checked")
             case = replace(case, node=node, head=head, complete=complete)
-    kept = (
-        RECORDS_WORD
-        if record.observed
-        else not_checked("the record keeps no trace of it; --rpc may give one")
-    )
+    kept = RECORDS_WORD if record.observed else not_checked(_NO_TRACE)
     facts = Facts(
         mined, included, status, bool(record.replaces), observed=record.observed, observation=kept
     )
-    outcome = hear(case, facts)
-    return replace(outcome, record=record)
+    return replace(hear(case, facts), record=record)
 
 
 def _require_true_verdict(record: Record) -> None:

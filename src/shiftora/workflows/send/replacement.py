@@ -60,7 +60,7 @@ def replace_pending(
     for signed in signer.signed_already[:1]:  # then the fees are the signer's choice
         fees = FeeChoice(signed.fee_cap.max_fee_per_gas, signed.fee_cap.max_priority_fee_per_gas)
     with runner.journal(node.ask(calls.chain_id())) as journal:
-        planned = _planned(node, journal, signer.address, cancel, fees)
+        planned = _plan_replacement(node, journal, signer.address, cancel, fees)
         signer.require_exactly([planned.new])
         approve(planned)
 
@@ -79,14 +79,14 @@ def unsigned_replacement(
     """For a wallet that signs elsewhere."""
     chain_id = node.ask(calls.chain_id())
     with open_journal(files.home(), node, chain_id, account, wait.timeout) as journal:
-        return _planned(node, journal, account, cancel, fees)
+        return _plan_replacement(node, journal, account, cancel, fees)
 
 
-def _planned(
+def _plan_replacement(
     node: Node, journal: Journal, account: str, cancel: bool, fees: FeeChoice
 ) -> Replacement:
     snapshot = snapshots.take(node.reader(), account, lambda _: [], chain_id=None)
-    entry = _pending(journal, snapshot)
+    entry = _pending_entry(journal, snapshot)
     old = Unsigned.from_signed(decode_hex(str(entry.flight.newest)))
     step = Step(account, 0, b"") if cancel else old.step
     market = snapshot.market_for([step])
@@ -109,7 +109,7 @@ def _planned(
     return Replacement(entry, cancels, old, new, worst, market.warnings(cap, fees))
 
 
-def _pending(journal: Journal, snapshot: Snapshot) -> JournalEntry:
+def _pending_entry(journal: Journal, snapshot: Snapshot) -> JournalEntry:
     mined_nonce = snapshot.nonce - snapshot.unmined
     waiting = [each for each in journal.entries if each.flight.nonce >= mined_nonce]
     if signed := [each for each in waiting if each.flight.newest]:

@@ -60,7 +60,7 @@ class Runner:
             arrived = bool(entry.flight.seen) or self._broadcast(journal, entry)
         else:
             outcome = self._follow(entry.flight.without_bytes(), plan, ONE_LOOK)
-            if not (_happened(outcome) or is_known(self.node, entry.flight)):
+            if not (_was_mined_itself(outcome) or is_known(self.node, entry.flight)):
                 journal.remove(entry)
                 return None
         outcome = self._follow(entry.flight, plan, self.wait, arrived)
@@ -173,7 +173,7 @@ class Runner:
 
     def _note_if_mined(self, journal: Journal, entry: JournalEntry, outcome: Outcome) -> None:
         """If the write was made, running its command again must not make it a second time."""
-        if outcome.mined and _happened(outcome):
+        if outcome.mined and _was_mined_itself(outcome):
             journal.mark_mined(entry, outcome.mined)
         elif outcome.settled:
             journal.remove(entry, mined_as=outcome.transaction_hash)
@@ -186,5 +186,5 @@ class Runner:
         return 0
 
 
-def _happened(outcome: Outcome) -> bool:
+def _was_mined_itself(outcome: Outcome) -> bool:
     return outcome.settled and outcome.finding.verdict != "replaced"

@@ -31,12 +31,12 @@ IsOurs = Callable[[dict[str, Any]], bool]
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(_enough(file))
+            return file.read(_bytes_to_read(file))
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
 
 
-def _enough(file: BinaryIO) -> int:
+def _bytes_to_read(file: BinaryIO) -> int:
     """One byte past the limit, without setting that much memory aside for every small file."""
     return min(os.fstat(file.fileno()).st_size or MAX_BYTES, MAX_BYTES) + 1
 

@@ -251,7 +251,8 @@ def _preview(old: Json, path: Path | None) -> Json:
             contracts = {name: _with_decimals(at, builds[name]) for name, at in contracts.items()}
             steps = [_creating(name, contracts[name], builds[name]) for name in sent]
     plan = Plan(**_some(old, _PREVIEW), **more, **_steps(steps, scripted), contracts=contracts)
-    return _sealed(plan.as_json() | _some(old, stated))
+    fields = plan.as_json() | _some(old, stated)
+    return fields | {"digest": digest_of(fields)}
 
 
 def _creations(old: Json, scripted: bool) -> dict[str, Creation]:
@@ -355,11 +356,11 @@ def _entry(old: Any, path: Path | None) -> Json:
     elif old.get("release") is not None:
         plan = _release(old["release"], traced=old["request"].split()[1:-2] == ["step"])
     else:
-        plan = _unclaimed(old["request"], Flight.model_validate(old["flight"]), path)
+        plan = _plan_from_signed_bytes(old["request"], Flight.model_validate(old["flight"]), path)
     return _some(old, "genesis request flight") | {"plan": plan.as_json()}
 
 
-def _unclaimed(request: str, flight: Flight, journal: Path | None) -> Plan:
+def _plan_from_signed_bytes(request: str, flight: Flight, journal: Path | None) -> Plan:
     """Before version 3, a deployment's entry had only "deploy NAME DIGEST" and its signed bytes."""
     known: Json = {"sender": flight.sender, "preview_digest": request.rpartition(" ")[2]}
     signed = flight.signed or flight.newest
@@ -375,7 +376,3 @@ def _unclaimed(request: str, flight: Flight, journal: Path | None) -> Plan:
         _label(labels, str(address), build.name)
     terms: Json = {"chain_id": sent.chain_id, "nonce": sent.nonce, "fee_cap": sent.fee_cap}
     return Plan(**known, **terms, steps=[step], labels=labels)
-
-
-def _sealed(fields: Json) -> Json:
-    return fields | {"digest": digest_of(fields)}

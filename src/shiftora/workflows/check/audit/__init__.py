@@ -92,10 +92,8 @@ def audit(
         for each in manifest.contracts.values()
         if not rulebook().name_of(contracts, each.address, each.runtime_hash)
     }
-    directory, ledger = (
-        contracts.directory,
-        StorageLedger(recorded, contracts.names.keys() - ours.keys()),
-    )
+    directory = contracts.directory
+    ledger = StorageLedger(recorded, games=contracts.names.keys() - ours.keys())
     views = {
         view: Subject.named(directory.variables(view.address), view.name)
         for view in views_of(directory, ours)
@@ -108,11 +106,11 @@ def audit(
     newest = max((each.header.number for each in recorded.in_order), default=0)
     head = snapshot.pin(node, manifest.chain_id, newest)
     ledger.compare_with(node, head)
-    asked = ViewAudit(node, recorded, ledger, head)
+    view_audit = ViewAudit(node, recorded, ledger, head)
     drift = [
-        Drift(views[view], left, asked.now[view], scope.holds(views[view]))
-        for view, left in asked.left_otherwise(list(views)).items()
-        if left is not None or (scope.watch and scope.holds(views[view]))
+        Drift(views[view], left, view_audit.now[view], scope.watches(views[view]))
+        for view, left in view_audit.drifted(list(views)).items()
+        if left is not None or (scope.watch and scope.watches(views[view]))
     ]
     gaps = recorded.missing(), recorded.unfinished(path.parent)
     state = Audit(head, *gaps, sources, ledger.overwritten(scope), drift, not_compiled(contracts))

@@ -49,7 +49,7 @@ def unrecorded(
         event = contracts.directory.event(Log(log.address, log.topics, log.data))
         where = log.block, log.transaction_hash
         each = Unrecorded(contracts.names[log.address], event.name, event.fields, *where, False)
-        found.append(each._replace(watched=scope.holds(each.subject)))
+        found.append(each._replace(watched=scope.watches(each.subject)))
     return found
 
 

@@ -1,4 +1,4 @@
-"""Which events, views and variables an audit holds still: all but those that users name."""
+"""Which events, views and variables an audit watches for changes. By default, all of them."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -69,7 +69,7 @@ class Scope:
     """If there are any, only these."""
     allow: Collection[str] = ()
 
-    def holds(self, subject: Subject) -> bool:
+    def watches(self, subject: Subject) -> bool:
         watched = not self.watch or not subject.spellings.isdisjoint(self.watch)
         return watched and subject.spellings.isdisjoint(self.allow)
 

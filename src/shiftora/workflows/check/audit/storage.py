@@ -76,7 +76,7 @@ class StorageLedger:
         for write, found_by in self.breaks:
             together[write.address, found_by].append(write)
         return [
-            Overwritten(subject, assignment, found_by, scope.holds(subject))
+            Overwritten(subject, assignment, found_by, scope.watches(subject))
             for (address, found_by), writes in together.items()
             for assignment in self._variables[address].assignments(writes)
             for subject in [Subject.assigned(self._variables[address], assignment)]

@@ -53,7 +53,7 @@ class ViewAudit:
     head: int
     now: Answers = field(default_factory=dict, init=False)
 
-    def left_otherwise(self, views: Sequence[View]) -> Answers:
+    def drifted(self, views: Sequence[View]) -> Answers:
         """For each view that has drifted, what it was left as; None if nothing shows that."""
         manifest = self.recorded.manifest
         read = read_views(self.node, views, self.head, manifest.contracts)
@@ -62,12 +62,12 @@ class ViewAudit:
         # A release that has a salt, or that stopped, keeps no views of the contracts that it made.
         logged = {log.preview_digest for log in manifest.releases if log.views}
         unshown = [v for v in views if manifest.contract(v.contract).preview_digest not in logged]
-        found = self._by_storage(views if self.ledger.breaks else unshown)
+        found = self._drifted_by_storage(views if self.ledger.breaks else unshown)
         older = [view for view in unshown if view.address not in self.ledger.created]
-        shown = [*self._at_creation(older), *shown]
+        shown = [*self._shown_at_creation(older), *shown]
         for number, (since, answers) in enumerate(shown, 1):
             shown_again = {view for _, later in shown[number:] for view in later}
-            found = self._since(since, answers, shown_again) | found
+            found = self._drifted_since(since, answers, shown_again) | found
         known = {view for _, answers in shown for view in answers}
         unknown = (view for view in older if view not in known and self.now[view] is not None)
         return dict.fromkeys(unknown) | found
@@ -78,7 +78,7 @@ class ViewAudit:
             named = ((view, (view.contract, view.name)) for view in self.now)
             yield Shown(last, {view: answers[name] for view, name in named if name in answers})
 
-    def _by_storage(self, views: Sequence[View]) -> Answers:
+    def _drifted_by_storage(self, views: Sequence[View]) -> Answers:
         """Those that would answer otherwise if only the records had written to storage."""
         ledger = self.ledger
         if not (views and (ledger.breaks or ledger.created)):
@@ -86,23 +86,23 @@ class ViewAudit:
         slots = {place: write.after for place, write in ledger.last.items()}
         slots |= {write.place: write.before for write, _ in reversed(ledger.breaks)}
         header = self.node.ask(calls.header(self.head))
-        left = self._ask(views, header, slots, {}, ledger.created)
+        left = self._ask_a_fork(views, header, slots, {}, ledger.created)
         suspects = [view for view in views if left[view] not in (None, self.now[view])]
         # A fork may answer otherwise than the node does, as on a chain with its own block number.
-        unaltered = self._ask(suspects, header, {}, {}) if suspects else {}
+        unaltered = self._ask_a_fork(suspects, header, {}, {}) if suspects else {}
         return {view: left[view] for view in suspects if left[view] != unaltered[view]}
 
-    def _at_creation(self, views: Sequence[View]) -> list[Shown]:
+    def _shown_at_creation(self, views: Sequence[View]) -> list[Shown]:
         """For an old record, which kept no writes, while the node has the state of its block."""
         found = defaultdict[str, Answers](dict)
         for view in views:
             entry = self.recorded.manifest.contracts[view.contract]
-            answer, hash_ = self._at(view, entry.block), str(entry.transaction_hash)
+            answer, hash_ = self._answer_at(view, entry.block), str(entry.transaction_hash)
             if answer is not None and hash_ in self.recorded.transactions:
                 found[hash_][view] = answer
         return [Shown(self.recorded.transactions[hash_], it) for hash_, it in found.items()]
 
-    def _since(
+    def _drifted_since(
         self, since: RecordedTransaction, shown: Answers, shown_again: Collection[View]
     ) -> Answers:
         """Those of the answers that were `shown` which the later records do not explain."""
@@ -113,28 +113,30 @@ class ViewAudit:
         effects = [each.effects for each in reversed(later) if each.effects]
         slots = {write.place: write.before for each in effects for write in each.storage or ()}
         gains = ether_changes(paid for each in effects for paid in each.payments or ())
-        rewound, found = self._ask(suspects, since.header, slots, gains), {}
+        rewound, found = self._ask_a_fork(suspects, since.header, slots, gains), {}
         for view in (view for view in suspects if rewound[view] != shown[view]):
             left = shown[view]
             if any(each.effects is None for each in later):
-                left = self._followed(view, left, sorted({it.header.number for it in later}))
+                left = self._followed_through(
+                    view, left, sorted({it.header.number for it in later})
+                )
                 if left == self.now[view] or (left is None and view in shown_again):
                     continue
             found[view] = shown[view] if left is None else left
         return found
 
-    def _followed(self, view: View, answer: Any, blocks: Sequence[int]) -> Any:
+    def _followed_through(self, view: View, answer: Any, blocks: Sequence[int]) -> Any:
         """Through the blocks of old records, which kept no writes. None if that state is gone."""
         for block in blocks:
-            if (before := self._at(view, block - 1)) != answer or answer is None:
+            if (before := self._answer_at(view, block - 1)) != answer or answer is None:
                 return None if before is None else answer
-            answer = self._at(view, block)
+            answer = self._answer_at(view, block)
         return answer
 
-    def _at(self, view: View, block: int) -> Any:
+    def _answer_at(self, view: View, block: int) -> Any:
         return view.shown(self.node.ask(calls.read(view.address, view.step.data, block).if_kept()))
 
-    def _ask(
+    def _ask_a_fork(
         self,
         views: Sequence[View],
         header: Header,

@@ -150,7 +150,8 @@ class Rest:
         for flight in flights:
             found = follow(self._node, flight, ONE_LOOK)
             if isinstance(found, Landed):
-                yield from [] if found.mined.transaction.hash in own else [found.mined]
+                if found.mined.transaction.hash not in own:
+                    yield found.mined
             elif found.verdict != "replaced" or found == TOO_LONG_AGO:
                 raise NotKnownYet(
                     f"the node does not show all that {sender} has sent since the preview, so a "

@@ -100,7 +100,8 @@ def _what_it_did(release: Proposal, index: int, outcome: Outcome | None) -> str:
         where = f".{write['variable']}" if write["variable"] else f" slot {write['slot']}"
         did.append(f"set {write['contract']}{where} to {write['after']}")
     did += [f"logged {event}" for _, event in outcome.actual_events]
-    did[_SHOWN:] = ["more that its record shows"] * bool(did[_SHOWN:])
+    if len(did) > _SHOWN:
+        did[_SHOWN:] = ["more that its record shows"]
     return f"{step} ran and diverged" + f": it {', '.join(did)}" * bool(did)
 
 
