@@ -15,6 +15,7 @@ from shiftora.builds.build import Build
 from shiftora.builds.layout import layout_of
 from shiftora.cli.views.markdown import markdown_of
 from shiftora.cli.views.plan import show_plan
+from shiftora.evidence.compare import compare
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effect_lines import effect_lines
 from shiftora.evidence.effects import (
@@ -213,13 +214,18 @@ def test_a_review_shows_a_string_whole_though_only_a_part_of_it_changes(treasury
     assert (written["variable"], written["before"], written["after"]) == ("title", LONG_TITLE, new)
 
 
-def test_solidity_is_read_through_packed_slots_arrays_and_strings(treasury):
-    folder, at = ROOT / "tests/fixtures/solidity_layout", NEW_OWNER
+def packed_contract():
+    """Its runtime code, and a directory that has it at `NEW_OWNER`."""
+    folder = ROOT / "tests/fixtures/solidity_layout"
     compiled = json.loads((folder / "Packed.json").read_text())
     given = {"sources": {"Packed.sol": {"content": (folder / "Packed.sol").read_text()}}}
     layout = layout_of(Build("P", "", {}, [], b"", b"", given, layout=compiled["storageLayout"]))
-    directory = Directory({at: "Packed"}, layout_at=lambda _: layout)
-    treasury.rpc("anvil_setCode", at, compiled["runtime"])
+    return compiled["runtime"], Directory({NEW_OWNER: "Packed"}, layout_at=lambda _: layout)
+
+
+def test_solidity_is_read_through_packed_slots_arrays_and_strings(treasury):
+    at, (runtime, directory) = NEW_OWNER, packed_contract()
+    treasury.rpc("anvil_setCode", at, runtime)
 
     def changes(*call):
         hash_, tracers = treasury.send(to=at, data=calldata(*call)), (traces.CALLS, traces.CHANGES)
@@ -247,6 +253,26 @@ def test_solidity_is_read_through_packed_slots_arrays_and_strings(treasury):
     }
     for title in ("short", LONG_TITLE, LONG_TITLE.replace("more", "less"), ""):
         assert changes("setTitle(string)", title) == {"title": title}
+
+
+def test_a_variable_that_moves_with_the_block_leaves_those_packed_beside_it_exact():
+    _, directory = packed_contract()
+
+    def run(time, owner=ME):
+        """It stores the time as `tag`."""
+        storage = {Slot(NEW_OWNER, 0): (0, time << 8 * 21 | int(owner, 16))}
+        return Run(BlockTime(time, 1), [], b"", 0, storage=storage)
+
+    writes = predicted_writes(run(1), [run(2)], directory)
+    expected = Effects(traced=True, storage=writes, payments=[])
+
+    def differences(mined):
+        return [it.text for it in compare(expected, mined.effects(expected), mined.when, directory)]
+
+    assert differences(run(3)) == []
+    assert YOU in "".join(differences(run(3, owner=YOU)))
+    lines = effect_lines(expected, directory, unchanged=True)
+    assert [line.subject for line in lines if "approximate" in line.detail] == ["Packed.tag"]
 
 
 @pytest.mark.parametrize("symbol", ["ETH", "eth", "\u0415TH", "USDC", "", "A\n  pays B"])

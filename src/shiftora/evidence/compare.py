@@ -6,7 +6,9 @@ This one comparison serves the recheck before signing, the judge after mining, a
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import zip_longest
+from operator import and_
 from typing import Any, NamedTuple
 
 from shiftora.builds.values import value_text
@@ -138,8 +140,8 @@ class Pair(NamedTuple):
 
     def ends_as_predicted(self, when: BlockTime) -> bool:
         last, actual = self.predicted[-1], self.actual
-        loose = any(each.approximate for each in self.predicted)
-        return actual is not None and (loose or actual.after == last.after_in(when))
+        compared = reduce(and_, (each.compared_bits for each in self.predicted))
+        return actual is not None and not (actual.after ^ last.after_in(when)) & compared
 
     @property
     def _moved_as_predicted(self) -> bool:

@@ -189,7 +189,7 @@ class Directory:
                 words = (each.word for each in emitted.moving if not each.follows)
                 found += [self.field_names(emitted)[word] or f"word {word}" for word in words]
             found += [
-                self.variables(write.address).name(write)
+                self.variables(write.address).name(write, without_bits=write.steady_bits)
                 for write in planned.storage or ()
                 if write.varies
             ]

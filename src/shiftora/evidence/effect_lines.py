@@ -100,7 +100,7 @@ def _storage_line(change: Assignment, is_new: bool, exact: bool) -> Line:
     detail = f"{change.before_text} -> {change.after_text}"
     if not change.changes:
         label, detail = "keeps", change.after_text
-    elif any(each.approximate for each in change.writes):
+    elif change.approximate:
         detail += f"; the value is {APPROXIMATE}"
     elif write.follows and not change.offset:
         number = write.after if change.type is None else change.after

@@ -184,6 +184,8 @@ class StorageWrite(Part):
     """As in `Moving`."""
     approximate: bool = False
     """Its value differs from block to block in some other way, and is not compared."""
+    steady_bits: Uint = pydantic.Field(0, exclude_if=lambda bits: not bits)
+    """Of an approximate slot, the variables packed into it that are compared all the same."""
     key_moves: bool = False
     """The slot itself does. Another entry of the same map will do, or with no path, of any."""
 
@@ -199,7 +201,11 @@ class StorageWrite(Part):
             raise ValueError("one key of a path can move, and only if the slot does")
         if sum(map(bool, (self.by_amount, self.follows, self.approximate))) > 1:
             raise ValueError("a value moves in one way")
-        if (self.at and not self.follows) or (self.key_moves and self.slot < FIRST_HASHED):
+        if (
+            (self.at and not self.follows)
+            or (self.steady_bits and not self.approximate)
+            or (self.key_moves and self.slot < FIRST_HASHED)
+        ):
             raise ValueError("it has a mark that cannot apply to it")
         return self
 
@@ -210,6 +216,10 @@ class StorageWrite(Part):
     @property
     def varies(self) -> bool:
         return self.approximate or self.key_moves
+
+    @property
+    def compared_bits(self) -> int:
+        return self.steady_bits if self.approximate else 2**256 - 1
 
     def going(self, before: int, after: int) -> Self:
         return self.model_copy(update={"before": before, "after": after})

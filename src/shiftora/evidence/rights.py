@@ -52,7 +52,8 @@ def rights_after(
 
     for each in assignments:
         address = each.writes[0].address
-        variables, varies = directory.variables(address), any(it.varies for it in each.writes)
+        variables = directory.variables(address)
+        varies = each.approximate or any(it.key_moves for it in each.writes)
         if found := [*rights_in(each, variables, plan.sender)]:
             stored.append((variables.contract, getter_of(each), each.after))
         add([*found, *_allowance(each, directory)], variables.contract, varies)

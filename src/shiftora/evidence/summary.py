@@ -49,6 +49,7 @@ def _net_writes(effects: Effects) -> list[StorageWrite]:
             marks: dict[str, Any] = {"by_amount": first.by_amount and write.by_amount}
             if first.approximate or write.approximate:
                 marks = {"approximate": True, "by_amount": False, "follows": None, "at": 0}
+                marks["steady_bits"] = first.compared_bits & write.compared_bits
             path = write.path if write.path or write.key_moves or first.key_moves else first.path
             write = write.model_copy(update={"before": first.before, "path": path, **marks})
         net[write.place] = write

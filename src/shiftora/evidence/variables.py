@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 import eth_abi.abi
@@ -54,9 +55,12 @@ class Assignment(NamedTuple):
     @property
     def changes(self) -> bool:
         """Or may change, in another block. Only the low end of a packed slot follows the block."""
-        return self.before != self.after or any(
-            each.approximate or (each.follows and not self.offset) for each in self.writes
-        )
+        follows = not self.offset and any(each.follows for each in self.writes)
+        return self.before != self.after or self.approximate or follows
+
+    @property
+    def approximate(self) -> bool:
+        return not all(each.compared_bits >> 8 * self.offset & 1 for each in self.writes)
 
 
 class _Place(NamedTuple):
@@ -127,6 +131,13 @@ class Variables:
             case types:
                 return not types
 
+    def steady_bits(self, write: StorageWrite, ends: Iterable[int]) -> int:
+        """Those of the variables in a slot that are the same in each of the values that it `ends`
+        with. An owner is not left open by the time that is packed beside it."""
+        differing = reduce(or_, (end ^ write.after for end in ends), 0)
+        masks = (_mask(place.leaf) for place in self._places(write))
+        return sum(mask for mask in masks if not mask & differing)
+
     def assignments(
         self, writes: Iterable[StorageWrite], unchanged: bool = False
     ) -> list[Assignment]:
@@ -149,9 +160,10 @@ class Variables:
         slots = [each.slot for each in path[:1]] or [assignment.slot]
         return assignment.variable is None, slots, [each.key for each in path], assignment.slot
 
-    def name(self, write: StorageWrite) -> str:
+    def name(self, write: StorageWrite, without_bits: int = 0) -> str:
         """Of a slot: all the variables in it."""
-        names = [place.leaf.name[1:] for place in self._places(write)]
+        leaves = (place.leaf for place in self._places(write))
+        names = [leaf.name[1:] for leaf in leaves if not _mask(leaf) & without_bits]
         if names:
             return f"{self.contract}.{names[0] if len(names) == 1 else _in_brackets(names)}"
         if not write.path:

@@ -228,7 +228,7 @@ def _variables_of_views(proposal: Proposal) -> dict[tuple[str, str], tuple[int, 
     unkeyed = [it for it in effects.storage or () if not any(each.key for each in it.path)]
     for each in net_assignments(effects.model_copy(update={"storage": unkeyed}), directory):
         view = directory.name(each.writes[0].address), getter_of(each)
-        steady = not any(write.approximate or write.follows for write in each.writes)
+        steady = not (each.approximate or any(write.follows for write in each.writes))
         if steady and view in exact and exact[view] == each.after:
             found[view] = last[each.writes[0].place], each.name
     return found

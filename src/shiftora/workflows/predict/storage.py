@@ -114,14 +114,12 @@ def _with_its_movement(
         write = lacking.with_moving_key(write)
     found = [(when, (write.before, write.after))]
     found += [(each.when, change) for each in others if (change := each.claim(write))]
-    update: dict[str, object] = {
-        "by_amount": directory.variables(write.address).holds_an_amount(write)
-    }
+    variables, ends = directory.variables(write.address), {after for _, (_, after) in found}
+    update: dict[str, object] = {"by_amount": variables.holds_an_amount(write)}
     amounts = {after - before for _, (before, after) in found}
-    steady = len({after for _, (_, after) in found}) == 1
-    if not (steady or (update["by_amount"] and len(amounts) == 1)):
-        follows = follower_of([(time, after) for time, (_, after) in found])
-        update = (
-            {"follows": follows, "at": getattr(when, follows)} if follows else {"approximate": True}
-        )
+    if not (len(ends) == 1 or (update["by_amount"] and len(amounts) == 1)):
+        if follows := follower_of([(time, after) for time, (_, after) in found]):
+            update = {"follows": follows, "at": getattr(when, follows)}
+        else:
+            update = {"approximate": True, "steady_bits": variables.steady_bits(write, ends)}
     return write.model_copy(update=update)
