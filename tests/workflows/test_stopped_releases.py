@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from eth_utils import keccak
 
 from shiftora.evidence.creation import created_address
 from shiftora.evidence.manifest import Manifest
@@ -11,6 +12,7 @@ from shiftora.workflows.store import documents
 from shiftora.workflows.store.records import records_beside
 from tests.support.deploying import Previewed
 from tests.support.network import OTHER, WALLET
+from tests.support.programs import ROOT
 from tests.support.protocol import Steps, calldata
 from tests.support.proxy import error, result
 from tests.support.safe import Safe
@@ -232,6 +234,20 @@ def test_view_that_is_not_as_previewed_afterwards_is_a_divergence(shop, by_safe)
         assert (run.status, run.json["verdict"]) == (1, "diverged")
         assert "Shop.paid is 905, not the previewed 5" in run.err
         shop.proxy.on("eth_call", lambda *_: error("historical state is not available"))
+
+
+def test_right_that_is_undone_between_two_steps_is_a_divergence(bare):
+    shutil.copytree(ROOT / "tests/fixtures/names", bare.folder / "contracts")
+    Previewed(bare, "Treasury", name="first.json").deployed()
+    steps, at, role = Steps(bare), bare.at("Treasury"), keccak(b"the pauser")
+    steps.call(at, "grantRole(bytes32,address)", role, OTHER.address)
+    steps.send(OTHER.address, value=1)
+    renounce = calldata("renounceRole(bytes32,address)", role, OTHER.address)
+    previewed = steps.previewed()
+    at_broadcast(bare, 2, before=lambda: bare.send(OTHER, to=at, data=renounce))
+    run = previewed.deploy()
+    assert (run.status, run.json.get("verdict")) == (1, "diverged")
+    assert f"hasRole[PAUSER_ROLE][{OTHER.address}] is false, not the previewed true" in run.err
 
 
 def test_named_contracts_add_to_a_manifest_unless_they_start_anew(bare):
