@@ -107,6 +107,32 @@ def test_one_preview_can_be_sent_as_several_batches(bare, safe, with_anvil):
     assert verify(safe, safe.call((shop, steps[2].data))).status == 0
 
 
+def test_answer_is_about_the_batch_and_an_earlier_twin_is_not_taken_for_it(bare, safe, with_anvil):
+    steps = [Step(OTHER.address, wei, b"") for wei in (5, 6)]
+    assert preview(safe, *steps).status == 0
+    batch = export(safe).json
+    last_months = safe.execute(batch)
+    assert preview(safe, *steps).status == 0
+    refused = verify(safe, last_months)
+    assert (refused.status, "is not of this release" in refused.err) == (1, True), refused.err
+    hash_ = safe.execute(batch)
+    for _ in range(2):
+        answer = verify(safe, hash_).json
+        assert answer["reason"] == "the batch of 2 steps did as previewed"
+        assert (answer["transaction_hash"], answer["checks"]["effects"]) == (hash_, "passed")
+        assert {"account": OTHER.address, "asset": "ether", "change": "11"} in answer["balances"]
+
+
+def test_batch_that_diverged_tells_each_payment_once(bare, safe, with_anvil):
+    shop = deployed(bare, workshop())
+    steps = call(shop, "note(uint256,uint256)", 1, 7), Step(OTHER.address, 5, b"")
+    assert preview(safe, *steps).status == 0
+    batch = export(safe).json
+    bare.set_code(shop, "0x00")
+    run = verify(safe, safe.execute(batch))
+    assert (run.status, run.err.count(f"from {safe.address} to {OTHER.address}")) == (1, 1)
+
+
 def test_safes_guard_has_its_say(bare, safe, with_anvil):
     guard, slot = "0x" + "b2" * 20, keccak(b"guard_manager.guard.address")
     bare.set_code(guard, "0x600080fd")

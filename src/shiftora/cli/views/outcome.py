@@ -44,7 +44,8 @@ def summary_line(path: Path | str, outcome: Report) -> Text:
     """One file of many."""
     said = outcome.finding.reason
     if isinstance(outcome, Outcome) and not outcome.exit_status and (first := outcome.subject):
-        more = f" and {plural(len(outcome.writes) - 1, 'more write')}" * (len(outcome.writes) > 1)
+        others = len(outcome.writes) - (1 if outcome.plan.only_moves else len(outcome.plan.steps))
+        more = f" and {plural(others, 'more write')}" * (others > 0)
         who = f"{first.account} at {first.contract}, chain {outcome.plan.chain_id}"
         said = f"{first.action}{more}, by {who}"
         if outcome.mined and "canonical" in outcome.reasons("not checked"):
@@ -117,6 +118,7 @@ def _deployment_rows(outcome: DeploymentReport) -> Rows:
         ("chain", str(outcome.chain_id)),
         ("account", outcome.account),
         ("transaction", outcome.transaction_hash),
+        *(("action", write.action) for write in outcome.writes),
         *(
             (name, _entry(address, faults[name], outcome))
             for name, (address, _) in outcome.contracts.items()

@@ -8,13 +8,18 @@ from shiftora import retries
 from shiftora.errors import Refused
 from shiftora.evidence.checks import PASSED, Checks, Finding, Report, failed, merged
 from shiftora.evidence.creation import FACTORY
+from shiftora.evidence.directory import Directory
 from shiftora.evidence.document import hash_of
+from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import ContractOnChain, KnownContract
 from shiftora.evidence.judge.entries import EntryFacts, check_release_logs, judge_entry
+from shiftora.evidence.judge.moves import JudgedWrite
+from shiftora.evidence.summary import summary_json
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import Wait
 from shiftora.rpc.node import Node
 from shiftora.workflows.check.origin import origin_of
+from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.store.contracts import Contracts
 
 
@@ -28,6 +33,8 @@ class DeploymentReport(Report):
     cautions: Sequence[str] = ()
     summary: Mapping[str, Any] = field(default_factory=lambda: {"storage": [], "balances": []})
     """Of a plan's steps."""
+    writes: Sequence[JudgedWrite] = ()
+    """What each transaction did that was held to a preview."""
 
     @classmethod
     def of(
@@ -44,6 +51,26 @@ class DeploymentReport(Report):
         report = cls(Finding("matched", success), chain_id, account, contracts, transaction_hash)
         return report.checked(merged(checks for _, checks in contracts.values()))
 
+    def made_by(self, outcomes: Sequence[Outcome], directory: Directory) -> Self:
+        """With what these transactions of a release were seen to do."""
+        made = [each for each in outcomes if each.finding.verdict == "matched"]
+        if not made or self.finding.verdict != "matched":
+            return self
+        checks = merged(each.checks for each in made)
+        what = "the transaction" if len(made) == 1 else f"each of {len(made):,} transactions"
+        if len(made) == 1 and made[0].plan.steps[1:]:
+            what = f"the batch of {len(made[0].plan.steps):,} steps"
+        said = [f"{what} did as previewed", *([self.finding.reason] if self.contracts else [])]
+        return replace(
+            self,
+            finding=Finding("matched", "; ".join(said)),
+            checks={name: it for name, it in checks.items() if it == PASSED} | self.checks,
+            account=made[0].plan.sender,
+            transaction_hash=made[0].transaction_hash if len(made) == 1 else None,
+            summary=summary_json(Effects.together([each.effects for each in made]), directory),
+            writes=[each.subject for each in made if each.subject],
+        )
+
     def as_json(self) -> dict[str, Any]:
         reports = {name: Report(self.finding, checks=c) for name, (_, c) in self.contracts.items()}
         addresses = {name: address for name, (address, _) in self.contracts.items()}
@@ -58,7 +85,7 @@ class DeploymentReport(Report):
             },
             "faults": {name: report.failure for name, report in reports.items()},
             "cautions": list(self.cautions),
-            "writes": [],
+            "writes": [write._asdict() for write in self.writes],
             **self.summary,
         }
 

@@ -154,8 +154,9 @@ class Verifier:
             release = opened(fields, "preview", path)
         out = out or (self.manifest if release.plan.existing else None)
         files = ReleaseFiles(self.node(), release, out)
-        finish_with(files, hashes, self.wait)
-        return verify_manifest(self.node(), Contracts(files.manifest, out or path), self.wait), out
+        outcomes = finish_with(files, hashes, self.wait)
+        report = verify_manifest(self.node(), Contracts(files.manifest, out or path), self.wait)
+        return report.made_by(outcomes, release.directory), out
 
     def _verify_plan(self, fields: dict[str, Any], path: Path) -> tuple[Report, Proposal | None]:
         """Only a manifest says which transactions a Safe made a release's steps in."""

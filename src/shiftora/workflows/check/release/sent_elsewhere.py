@@ -7,20 +7,20 @@ from shiftora.evidence.checks import PASSED
 from shiftora.evidence.facts import Mined
 from shiftora.evidence.judge.execution import execution_of
 from shiftora.rpc.flight import Landed, Wait
+from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.check.release import by_nonce, salted
 from shiftora.workflows.check.release.files import ReleaseFiles
 from shiftora.workflows.check.release.found import FoundSteps, is_made
 from shiftora.workflows.check.release.progress import Progress
 
 
-def finish_with(files: ReleaseFiles, hashes: Sequence[str], wait: Wait) -> None:
-    """Enter these transactions in the `files`. They have to complete the release."""
+def finish_with(files: ReleaseFiles, hashes: Sequence[str], wait: Wait) -> list[Outcome]:
+    """Judge these transactions and enter them in the `files`. They have to end the release."""
     progress = Progress(files, wait)
     found, release = progress.found, files.release
     landed = [found.wait_for(hash_, hash_) for hash_ in dict.fromkeys(hashes)]
     with progress.explaining_stops():
-        for each in sorted(landed, key=lambda each: each.mined.position):
-            _enter(found, each)
+        outcomes = [_enter(found, it) for it in sorted(landed, key=lambda it: it.mined.position)]
         if left := progress.steps_left():
             title = release.directory.title(release.plan.steps[left[0]])
             raise NotKnownYet(
@@ -29,19 +29,28 @@ def finish_with(files: ReleaseFiles, hashes: Sequence[str], wait: Wait) -> None:
                 verdict="pending",
             )
         progress.require_all_checked()
+    return outcomes
 
 
-def _enter(found: FoundSteps, landed: Landed) -> None:
+def _enter(found: FoundSteps, landed: Landed) -> Outcome:
     """A transaction that is no step of the release is refused, and leaves no trace."""
     mined, sent, indexes = landed.mined, landed.mined.transaction, list[int]()
     if found.plan.salt:
         outcome = found.judge(salted.part_made_by(found.release, mined), landed)
         indexes, ran = salted.indexes_of(found.release, outcome.plan), is_made(outcome)
+    elif found.plan.block is not None and mined.header.number <= found.plan.block:
+        raise Refused(
+            f"{sent.hash} is not of this release: it was mined in block {mined.header.number}, "
+            f"before the review was made at block {found.plan.block}",
+            transaction_hash=sent.hash,
+            verdict="diverged",
+        )
     elif indexes := _steps_due_for(found, mined):
         outcome = found.judge(found.release.part(indexes), landed)
         ran = found.is_own(indexes, mined) and outcome.finding.verdict != "reverted"
     else:
-        return
+        entered = [index for index, each in found.steps.items() if each.transaction == sent.hash]
+        return found.judge(found.release.part(sorted(entered)), landed)
     (verdict, reason), origin = outcome.finding, outcome.checks.get("origin", PASSED)
     unproven = is_made(outcome) and origin != PASSED
     if unproven or not ran:
@@ -54,6 +63,7 @@ def _enter(found: FoundSteps, landed: Landed) -> None:
             verdict="not checked" if is_made(outcome) else verdict,
         )
     found.enter(indexes, outcome)
+    return outcome
 
 
 def _steps_due_for(found: FoundSteps, mined: Mined) -> list[int]:

@@ -71,7 +71,7 @@ def explained(
     if ran:
         first = "the first " * (ran == list(range(len(ran))))
         told = [index for index in ran if index in ran[-_SHOWN:] or index in unmatched]
-        deeds = [_what_it_did(release, index, unmatched.get(index)) for index in told]
+        deeds = [_what_it_did(release, index, unmatched) for index in told]
         deeds += [f"{len(ran) - len(told)} more matched"] * (told != ran)
         message = (
             f"{cause}; {first}{plural(len(ran), 'step')} of {total} "
@@ -86,12 +86,15 @@ def explained(
     return type(error)(message, **facts)
 
 
-def _what_it_did(release: Proposal, index: int, outcome: Outcome | None) -> str:
+def _what_it_did(release: Proposal, index: int, unmatched: Mapping[int, Outcome]) -> str:
+    outcome = unmatched.get(index)
     step = f"step {index + 1} ({release.directory.title(release.plan.steps[index])})"
     if outcome is None:
         return f"{step} did as previewed"
     if outcome.finding.verdict != "diverged":
         return f"{step} ran, and is not checked"
+    if unmatched.get(index - 1) is outcome:  # a batch's deeds are told once, under its first step
+        return f"{step} ran in the same transaction"
     effects, directory = outcome.effects, release.directory
     did = [
         f"paid {ether(each.wei)} from {directory.name(each.payer)} to {directory.name(each.payee)}"
@@ -104,7 +107,8 @@ def _what_it_did(release: Proposal, index: int, outcome: Outcome | None) -> str:
     did += [f"logged {event}" for _, event in outcome.actual_events]
     if len(did) > _SHOWN:
         did[_SHOWN:] = ["more that its record shows"]
-    return f"{step} ran and diverged" + f": it {', '.join(did)}" * bool(did)
+    doer = "its batch" if outcome.plan.steps[1:] else "it"
+    return f"{step} ran and diverged" + f": {doer} {', '.join(did)}" * bool(did)
 
 
 def _command_for_the_rest(files: ReleaseFiles) -> str:
