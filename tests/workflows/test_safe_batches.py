@@ -99,6 +99,15 @@ def test_export_of_a_preview_that_would_now_fail_prints_no_hash(bare, safe, with
     assert "would revert" in run.err
 
 
+def test_batch_that_the_safe_has_made_is_not_exported_again(bare, safe, with_anvil):
+    assert preview(safe, *(Step(OTHER.address, wei, b"") for wei in (5, 6))).status == 0
+    batch = export(safe).json
+    for made, each in enumerate(batch["transactions"], 1):
+        safe.execute(batch | {"transactions": [each]})
+        again = export(safe)
+        assert (again.status, f"has made {made} of these 2 steps" in again.err) == (1, True)
+
+
 def test_one_preview_can_be_sent_as_several_batches(bare, safe, with_anvil):
     shop = deployed(bare, workshop())
     steps = [call(shop, "note(uint256,uint256)", 1, n) for n in (1, 2, 3)]

@@ -92,6 +92,8 @@ class PreviewJob:
             raise Refused(f"{stopped.source} is for {sender}, and --sender is {self.sender}")
         files = ReleaseFiles(node.reader(), stopped, self.manifest, writes=not self.against)
         rest = Rest(files, until_final(node, Wait()))
+        if not rest.steps:
+            raise Refused(f"every step of {stopped.source} has run, so no rest is left")
         choices = replace(
             self.choices,
             labels={**rest.labels, **self.choices.labels},

@@ -24,6 +24,7 @@ from shiftora.workflows.send.safe_batch import (
     SafeHashes,
     hashes_of,
     require_as_approved,
+    require_none_made,
 )
 from shiftora.workflows.store import documents
 
@@ -90,6 +91,8 @@ def _checked_hashes(
         asking.node.reader(), plan.sender, lambda _: [], plan.chain_id, plan.block or 0
     )
     hashes = list(hashes_of(now, [each.step for each in plan.steps], asking.choices))
+    for proposal in proposals:
+        require_none_made(asking.node, proposal)
     require_as_approved(now, proposals)
     return hashes
 

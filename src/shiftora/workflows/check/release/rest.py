@@ -32,8 +32,6 @@ class Rest:
         self._left: list[PlannedStep] = []
         self.steps: list[Step] = []
         self._choose_steps()
-        if not self.steps:
-            raise Refused(f"every step of {self._release.source} has run, so no rest is left")
 
     @property
     def labels(self) -> dict[str, Label]:
