@@ -17,11 +17,11 @@ def supervised(
     """The program has no input and no terminal. On leaving, it is killed with its children.
 
     A watchdog does that too, when its pipe closes: the system closes it however this process ends.
-    The watchdog then also removes `scratch`, a temporary folder that the program runs in.
+    The watchdog then also removes `scratch`, a temporary folder that the program uses.
     """
     with (
         subprocess.Popen(
-            command, cwd=scratch, stdin=subprocess.DEVNULL, start_new_session=True, **options
+            command, stdin=subprocess.DEVNULL, start_new_session=True, **options
         ) as process,
         subprocess.Popen(
             ["/bin/sh", "-c", _CLEAN_UP_WHEN_INPUT_ENDS, str(process.pid), scratch or ""],

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from tests.support.deploying import Previewed
 from tests.support.network import OTHER
+from tests.support.programs import foundry
 from tests.support.protocol import Steps
 
 
@@ -65,3 +67,11 @@ def test_strict_fails_on_a_caution_and_only_then(shop):
     run = steps.shown("--strict", "--json")
     assert run.status == 1
     assert any("no code and no history" in each for each in run.json["cautions"])
+
+
+def test_strict_fails_on_a_caution_that_the_script_has_gained(bare, with_anvil):
+    cast = foundry("cast")
+    pay = f"{cast} send --unlocked {OTHER.address} --value 1"
+    against = "--against", Previewed(bare, "--run", pay, "--strict").path, "--strict"
+    run = bare.run("preview", "--run", f"{cast} rpc evm_increaseTime 1000 && {pay}", *against)
+    assert (run.status, len(run.json["cautions"])) == (1, 1), run.err

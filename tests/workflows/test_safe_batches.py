@@ -111,7 +111,7 @@ def test_batch_that_the_safe_has_made_is_not_exported_again(bare, safe, with_anv
 def test_one_preview_can_be_sent_as_several_batches(bare, safe, with_anvil):
     shop = deployed(bare, workshop())
     steps = [call(shop, "note(uint256,uint256)", 1, n) for n in (1, 2, 3)]
-    assert preview(safe, *steps).status == 0
+    assert "shiftora export p.json --format safe" in preview(safe, *steps).err
     assert verify(safe, safe.call(*((it.to, it.data) for it in steps[:2]))).status == 3
     assert verify(safe, safe.call((shop, steps[2].data))).status == 0
 

@@ -322,12 +322,16 @@ def test_script_that_hangs_is_ended_with_its_children(record):
 def test_nothing_outlives_a_command_that_is_killed(record, bare):
     arguments = f"Node.at({bare.proxy.url!r}), {WALLET.address!r}, {ENDLESS!r}, 600"
     code = f"from {script.__name__} import *; steps_from_script({arguments})"
-    with subprocess.Popen([sys.executable, "-c", code]) as command:
+    (temporary := Path("temporary").absolute()).mkdir()
+    Path("home/notes").write_text("kept")
+    env = os.environ | {"TMPDIR": str(temporary)}
+    with subprocess.Popen([sys.executable, "-c", code], env=env) as command:
         child = until(lambda: Path("child").exists() and Path("child").read_text().strip())
         started = subprocess.check_output(["pgrep", "-P", str(command.pid)], text=True).split()
         command.kill()
     assert len(started) == 4  # anvil, the script, and a watchdog for each
     until(lambda: not any(map(runs, [child, *started])))
+    assert (list(temporary.iterdir()), Path("home/notes").read_text()) == ([], "kept")
 
 
 def test_without_anvil_the_error_says_how_to_get_it(bare, without_anvil):

@@ -86,7 +86,9 @@ def started(
         port = probe.getsockname()[1]
     command = [anvil_program(), "--host", loopback.HOST, "--port", str(port), *flags]
     output = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with supervised(command, scratch, env=env | {"NO_COLOR": "1"}, **output) as process:
+    with supervised(
+        command, scratch, cwd=scratch, env=env | {"NO_COLOR": "1"}, **output
+    ) as process:
         anvil = Anvil(process, port, flags)
         try:
             # With no deadline: a fork may be slow to start, and anvil gives up on one by itself.

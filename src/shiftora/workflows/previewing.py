@@ -38,6 +38,8 @@ class SavedPreview(NamedTuple):
     release: Proposal
     path: Path
     host: str
+    new_cautions: Sequence[str] = ()
+    """About today's run of a script that was held to an earlier preview."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ class PreviewJob:
             )
         if self._previewed and self.against:
             require_same_release(self._previewed, recording.steps, snapshot)
-            return SavedPreview(self._previewed, self.against, node.host)
+            return SavedPreview(self._previewed, self.against, node.host, recording.cautions)
         release = predict(snapshot, recording.steps, replace(choices, recording=recording))
         require(release.plan)
         return self._saved(release, node)

@@ -165,7 +165,7 @@ def preview(
     release, saved = made.release, made.path
     if markdown:
         save_markdown(markdown_of(release), markdown)
-    cautions = cautions_of(release)
+    cautions = list(dict.fromkeys([*cautions_of(release), *made.new_cautions]))
     if as_json:
         print_json(release.plan.as_json() | release.summary | {"cautions": cautions})
     elif not against:
@@ -174,6 +174,9 @@ def preview(
         say(f"Warning: {warning}")
     if against:
         say(f"The steps and their effects are still those of {saved}, {release.digest}")
+    elif release.plan.sender_is_contract:
+        export = shlex.join(["shiftora", "export", str(saved), "--format", "safe"])
+        say(f"Saved {saved}. For Safe's Transaction Builder: {export} --out batch.json")
     else:
         deploy = ["shiftora", "deploy", str(saved)]
         if manifest and manifest_for(release.plan, manifest) == manifest:

@@ -1,6 +1,7 @@
 """The terminal's side of a write: its flags, the question before signing, and the verdict."""
 
 import functools
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -149,7 +150,10 @@ class WriteFlags:
             print_json(answer | {"predicted_by": reviewed.plan.steps[0].predicted_by})
         else:
             show_plan(out, reviewed, self.deployment.node.host)
-        say(f"Nothing was sent. To send it: shiftora submit {path}")
+        words = ["submit", str(path), *["--deployment", str(self.manifest)] * bool(self.manifest)]
+        if reviewed.plan.sender_is_contract:
+            words = ["export", str(path), "--format", "safe", "--out", "batch.json"]
+        say(f"Nothing was sent. To send it: shiftora {shlex.join(words)}")
 
 
 def write_options(command: options.Command) -> options.Command:

@@ -18,6 +18,7 @@ class Scratch:
     """Where one run of a script saves such things."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.home, self._broadcast = folder / "home", folder / "broadcast"
         if (earlier := Path(os.environ.get("FOUNDRY_BROADCAST", "broadcast"))).is_dir():
             shutil.copytree(earlier, self._broadcast)  # a script may look up a deployment there

@@ -102,6 +102,7 @@ class _Script:
         ):
             with supervised(
                 ["/bin/sh", "-c", self.command],
+                str(scratch.folder),
                 env=self.environment.variables(url, self.sender) | scratch.variables,
                 stdout=output,
                 stderr=subprocess.STDOUT,
