@@ -113,3 +113,18 @@ def test_node_that_refuses_a_raised_block_or_lowers_gas_in_silence(bare, without
     assert observed(bare, fills)[1][0].on_node.gas_used > 65_000
     cap = 40_000
     assert observed(bare, fills)[1][0].on_node is None
+
+
+def test_replay_that_lacks_a_precompile_of_the_chain_does_not_count(bare, without_anvil):
+    """The contract stores how much P256VERIFY returns, which no receipt shows."""
+
+    def verified(params, forward):
+        return result(f"0x{1:064x}") if int(params[0].get("to", "0"), 16) == 0x100 else forward()
+
+    at = "0x" + "77" * 20
+    bare.set_code(at, "0x60006000600060006101005afa503d60005500")
+    record = bare.write("send", at, "run()").json["record"]
+    bare.proxy.on("debug_traceTransaction", lambda *_: error("method not found", -32601))
+    assert "effects" not in bare.run("verify", record).json["check_reasons"]
+    bare.proxy.on("eth_call", verified)
+    assert "its own word" in bare.run("verify", record).json["check_reasons"]["effects"]

@@ -20,6 +20,7 @@ from shiftora.rpc.node import Call, Denied, Node, NodeError
 from shiftora.rpc.relay import Relay
 from shiftora.rpc.traces import Frame, Trace
 from shiftora.workflows.check.blocks import PrunedHistory, receipts_of
+from shiftora.workflows.predict.agreement import other_precompile
 from shiftora.workflows.predict.forking import forked
 from shiftora.workflows.predict.simulators.engine import Engine
 from shiftora.workflows.predict.simulators.fork import ForkEngine
@@ -126,9 +127,14 @@ def _replay(node: Node, chain_id: int, mined: Mined) -> Iterator[Trace]:
     if count > 1:
         header, transactions = node.ask(calls.block(number))
         receipts = receipts_of(node, number, header.transaction_hashes)
-    block = as_mined(mined.header)
+    block, relay = as_mined(mined.header), Relay(node, chain_id, number - 1)
+    or_anvil = "" if find_anvil() else f", or {GET_ANVIL}"
+
+    def call_on_node(message: object) -> bytes | None:
+        return node.ask(Call("eth_call", (message, hex(number - 1)), decode_hex).optional())
+
     try:
-        with engine_on(Relay(node, chain_id, number - 1)) as engine:
+        with engine_on(relay) as engine:
             for done, (transaction, receipt) in enumerate(
                 zip(transactions, receipts[:count], strict=False)
             ):
@@ -139,10 +145,16 @@ def _replay(node: Node, chain_id: int, mined: Mined) -> Iterator[Trace]:
                 message = _message(transaction, receipt, where.base_fee)
                 trace = engine.run(message, where, with_reads=done + 1 == count)
                 if (signed or done + 1 == count) and not _reproduces(trace, receipt, chain_id):
-                    or_anvil = "" if find_anvil() else f", or {GET_ANVIL}"
                     raise NotObserved(
                         "the node has no debug_traceTransaction, and a replay does not give the "
                         f"receipt of {transaction.hash}; use a node that traces{or_anvil}"
+                    )
+                if done + 1 == count and (
+                    at := other_precompile(trace.frames, relay, call_on_node)
+                ):
+                    raise NotObserved(
+                        "the node has no debug_traceTransaction, and a replay lacks the chain's "
+                        f"precompile at {at}; use a node that traces{or_anvil}"
                     )
                 yield trace
     finally:

@@ -1,6 +1,7 @@
 """Holding a traced run to the node's own. A tracer has Ethereum's rules, and a chain may not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from eth_utils.hexadecimal import decode_hex
 
@@ -10,8 +11,10 @@ from shiftora.evidence.facts import Log
 from shiftora.evidence.plan import Step
 from shiftora.rpc import calls, chain_rules
 from shiftora.rpc.node import Call
+from shiftora.rpc.relay import Relay
 from shiftora.rpc.safes import safe_account
 from shiftora.rpc.snapshot import Snapshot
+from shiftora.rpc.traces import Frame
 from shiftora.workflows.predict.reverts import StepFails, reason_of
 from shiftora.workflows.predict.simulators import batch, simulate
 from shiftora.workflows.predict.simulators.scenario import Run, Scenario
@@ -106,11 +109,20 @@ def _batch_on_node(snapshot: Snapshot, scenario: Scenario) -> list[Run]:
 def _require_same_precompiles(snapshot: Snapshot, runs: Sequence[Run]) -> None:
     """A call to one that a tracer lacks succeeds and returns nothing, which may show in no log."""
     for index, run in enumerate(runs):
-        for frame in run.frames:
-            if int(frame.to, 16) in _CHAINS_OWN_PRECOMPILES and not snapshot.relay.code(frame.to):
-                message = calls.message(None, Step(frame.to, 0, frame.input))
-                if _call(snapshot, message) != frame.output:
-                    raise _disagreement(index, f"the precompile at {frame.to} answers otherwise")
+        if at := other_precompile(run.frames, snapshot.relay, partial(_call, snapshot)):
+            raise _disagreement(index, f"the precompile at {at} answers otherwise")
+
+
+def other_precompile(
+    frames: Sequence[Frame], relay: Relay, call: Callable[[object], bytes | None]
+) -> str | None:
+    """The address of one that gives a `call` on the node another answer than it gave a tracer."""
+    for frame in frames:
+        if int(frame.to, 16) in _CHAINS_OWN_PRECOMPILES and not relay.code(frame.to):
+            message = calls.message(None, Step(frame.to, 0, frame.input))
+            if call(message) != frame.output:
+                return frame.to
+    return None
 
 
 def _call(snapshot: Snapshot, message: object) -> bytes | None:
