@@ -260,3 +260,4 @@ def test_a_games_write_loads_no_evm_server_or_puzzle_reader(net, monkeypatch):
     loaded = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert (json.loads(out)["verdict"], "shiftora.rpc.node" in loaded) == ("matched", True)
     assert not loaded & {"eth", "web3", "fastapi", "rich.progress", "shiftora.games.sudoku.reader"}
+    assert not loaded & {"shiftora.builds.catalog", "shiftora.builds.layout_reader"}

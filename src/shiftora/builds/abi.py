@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import eth_abi.abi
@@ -18,6 +19,7 @@ _HASHED = ("string", "bytes")
 """A topic holds only the hash of such a value."""
 _SIGNATURE = re.compile(r"([A-Za-z_$][\w$]*)(\(.*?\))(?:(?:returns)?(\(.*\)))?", re.ASCII)
 _LONGEST_SIGNATURE = 300
+_MOST_BYTES_REMEMBERED = 1024
 
 
 class RawLog(NamedTuple):
@@ -48,6 +50,10 @@ class AbiEntry:
         """Decoded values by name, as JSON can hold them."""
         fields = zip(self.names, self.entry["inputs"], values, strict=True)
         return {name: shown(parameter, value, decimals) for name, parameter, value in fields}
+
+    def decode(self, encoded: bytes) -> tuple[Any, ...] | None:
+        """None unless the bytes fit its inputs."""
+        return _decoded(self.types, encoded)
 
     def encode(self, values: Sequence[Any], types: list[str] | None = None) -> bytes:
         try:
@@ -93,7 +99,7 @@ class AbiFunction(AbiEntry):
 
     def arguments(self, calldata: bytes) -> tuple[Any, ...] | None:
         """None unless the calldata calls this function."""
-        return _decoded(self.types, calldata[4:]) if calldata[:4] == self.hash[:4] else None
+        return self.decode(calldata[4:]) if calldata[:4] == self.hash[:4] else None
 
     def results(self, returned: bytes) -> tuple[Any, ...] | None:
         outputs = self.entry.get("outputs", ())
@@ -233,8 +239,17 @@ def _say_more_than_types(parameters: Sequence[Parameter]) -> bool:
     )
 
 
-def _decoded(types: list[str], data: bytes) -> tuple[Any, ...] | None:
+def _decoded(types: Sequence[str], data: bytes) -> tuple[Any, ...] | None:
+    """Short data is remembered, as showing a plan decodes each call and log many times."""
+    decode = _remembered if len(data) <= _MOST_BYTES_REMEMBERED else _decode
+    return decode(tuple(types), bytes(data))
+
+
+def _decode(types: tuple[str, ...], data: bytes) -> tuple[Any, ...] | None:
     try:
         return eth_abi.abi.decode(types, data)
     except (DecodingError, OverflowError, UnicodeDecodeError):
         return None
+
+
+_remembered = lru_cache(maxsize=4096)(_decode)

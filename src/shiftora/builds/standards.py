@@ -113,6 +113,12 @@ def standard_event(log: RawLog) -> AbiEvent | None:
     return found if found and 32 * len(found.field_of_each_word(log)) == size else None
 
 
+def declared_event(text: str) -> AbiEvent:
+    """From a declaration such as `Upgraded(address *logic)`, where `*` marks an indexed field."""
+    (entry,) = _entries(text)
+    return AbiEvent(entry)
+
+
 def amounts_in(entry: AbiEntry) -> list[str]:
     """The fields that count the contract's own token, whatever this ABI calls them."""
     return [entry.names[place] for place in _amount_places().get(entry.signature, ())]

@@ -1,6 +1,6 @@
 """The logs that a chain adds to a receipt by itself. No contract can emit from their addresses."""
 
-from shiftora.builds.abi import AbiEvent
+from shiftora.builds.standards import declared_event
 from shiftora.evidence.events import Event, read_event
 from shiftora.evidence.facts import Log
 
@@ -9,18 +9,15 @@ _SYSTEM = "0xffffFFFfFFffffffffffffffFfFFFfffFFFfFFfE"
 _POLYGON_TOKEN = "0x0000000000000000000000000000000000001010"
 _POLYGON_CHAINS = (137, 80001, 80002)
 
-
-def _event(name: str, addresses: str, numbers: str) -> AbiEvent:
-    inputs = [{"name": each, "type": "address", "indexed": True} for each in addresses.split()]
-    inputs += [{"name": each, "type": "uint256"} for each in numbers.split()]
-    return AbiEvent({"name": name, "inputs": inputs})
-
-
-_TRANSFER = _event("Transfer", "from to", "value")
+_TRANSFER = declared_event("Transfer(address *from, address *to, uint256 value)")
+_POLYGON_FIELDS = (
+    "address *token, address *from, address *to, uint256 amount, "
+    "uint256 input1, uint256 input2, uint256 output1, uint256 output2"
+)
 _POLYGON_EVENTS = {
     event.hash: event
     for name in ("LogFeeTransfer", "LogTransfer")
-    for event in [_event(name, "token from to", "amount input1 input2 output1 output2")]
+    for event in [declared_event(f"{name}({_POLYGON_FIELDS})")]
 }
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from shiftora.builds.abi import AbiEvent
+from shiftora.builds.standards import declared_event
 from shiftora.evidence.effects import Effects
 
-_UPGRADED = AbiEvent({"name": "Upgraded", "inputs": [{"type": "address", "indexed": True}]})
+_UPGRADED = declared_event("Upgraded(address *implementation)")
 """ERC-1967's."""
 
 

@@ -7,22 +7,13 @@ from typing import Annotated, Any
 
 import pydantic
 
-from shiftora.builds.abi import AbiEvent
+from shiftora.builds.standards import declared_event
 from shiftora.evidence.cost import decimal_text
 from shiftora.evidence.document import Part
 from shiftora.evidence.facts import Log
 from shiftora.evidence.labels import name_clash
 
-_TRANSFER = AbiEvent(
-    {
-        "name": "Transfer",
-        "inputs": [
-            {"name": "payer", "type": "address", "indexed": True},
-            {"name": "payee", "type": "address", "indexed": True},
-            {"name": "amount", "type": "uint256"},
-        ],
-    }
-)
+_TRANSFER = declared_event("Transfer(address *payer, address *payee, uint256 amount)")
 
 
 class Token(Part):

@@ -21,11 +21,12 @@ from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file
 from shiftora.workflows.predict.named import preview_named, recipes_for
 from shiftora.workflows.predict.opening import open_file
-from shiftora.workflows.predict.prediction import Choices, predict
+from shiftora.workflows.predict.prediction import Choices
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recheck import require_same_release
 from shiftora.workflows.predict.recipe import Recipe
 from shiftora.workflows.predict.recording import Recording
+from shiftora.workflows.predict.release import predict_release
 from shiftora.workflows.predict.script import steps_from_script
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.builds import builds_beside, keep_build
@@ -144,7 +145,7 @@ class PreviewJob:
         if self._previewed and self.against:
             require_same_release(self._previewed, recording.steps, snapshot)
             return SavedPreview(self._previewed, self.against, node.host, recording.cautions)
-        release = predict(snapshot, recording.steps, replace(choices, recording=recording))
+        release = predict_release(snapshot, recording.steps, replace(choices, recording=recording))
         require(release.plan)
         return self._saved(release, node)
 

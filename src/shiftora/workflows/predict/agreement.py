@@ -58,11 +58,11 @@ def runs_on_node(
             break
         count = len(runs[0].logs) if in_batch and traced[index + 1 :] else len(theirs.logs)
         logged, logs = logs[:count], logs[count:]
-        if not _among(_words(logged), [_words(run.logs) for run in runs]):
+        if not _agrees_where_steady(_words(logged), [_words(run.logs) for run in runs]):
             raise _disagreement(index, "on the node it logs other events")
         returns = [words_of(run.returned) for run in runs]
         shows_result = scenario.steps[index].to and not in_batch
-        if shows_result and not _among(words_of(theirs.returned), returns):
+        if shows_result and not _agrees_where_steady(words_of(theirs.returned), returns):
             raise _disagreement(index, "on the node it returns another value")
     return own
 
@@ -135,7 +135,7 @@ def _words(logs: Sequence[Log]) -> list[object]:
     return [word for log in logs for word in (log.address, *Emitted.of(log).words)]
 
 
-def _among(words: Sequence[object], runs: Sequence[Sequence[object]]) -> bool:
+def _agrees_where_steady(words: Sequence[object], runs: Sequence[Sequence[object]]) -> bool:
     if len(words) != len(runs[0]):
         return any(len(each) != len(runs[0]) for each in runs)
     return all(

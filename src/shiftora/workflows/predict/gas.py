@@ -52,11 +52,16 @@ def enough_gas(
     own = [each.on_node for each in observed if each.on_node]
     fails_on_node, raised = any(run.failure for run in own), None
     if own and not fails_on_node:
-        raised = _raised(snapshot, lambda it: simulate(snapshot, [it]), steps, own, gas, ceiling)
+        raised = _raised_until_enough(
+            snapshot, lambda it: simulate(snapshot, [it]), steps, own, gas, ceiling
+        )
     by_node = raised is not None
     if raised is None:
         with tracer(snapshot) as run:
-            raised = _raised(snapshot, lambda it: [run(it)], steps, runs, gas, ceiling) or gas
+            raised = (
+                _raised_until_enough(snapshot, lambda it: [run(it)], steps, runs, gas, ceiling)
+                or gas
+            )
     # A lone step's own estimate shows whether the node prices gas as the simulator does.
     alone = not steps[1:] and _about_equal(estimates[0], (own if by_node else runs)[0].gas_used)
     if snapshot.is_contract or (alone and not fails_on_node):
@@ -76,7 +81,7 @@ def _about_equal(estimate: int | None, simulated: int) -> bool:
     return estimate is not None and abs(estimate - simulated) <= simulated // 10
 
 
-def _raised(
+def _raised_until_enough(
     snapshot: Snapshot,
     simulator: Callable[[Scenario], list[list[Run]] | None],
     steps: Sequence[Step],

@@ -12,7 +12,7 @@ from shiftora.errors import BadInput, Refused
 from shiftora.evidence.facts import Json
 from shiftora.evidence.labels import Label, joined_labels
 from shiftora.evidence.plan import MAX_STEPS, Step
-from shiftora.workflows.predict import builder
+from shiftora.workflows.predict import transaction_builder
 from shiftora.workflows.store import documents
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ def _step(entry: Json, of_a_safe: bool) -> Step:
         raise BadInput('it has no "to"')
     value = _field(entry, "value") or 0
     if of_a_safe:
-        builder.require_plain_entry(entry)
+        transaction_builder.require_plain_entry(entry)
     return Step(to, value, data)
 
 
@@ -111,7 +111,7 @@ def _described_call(entry: Json) -> bytes | None:
         ]
         arguments = parse_arguments(function, values)
         for key, parameter in zip(keys, method["inputs"], strict=True):
-            builder.require_plain_argument(key, parameter, typed[key])
+            transaction_builder.require_plain_argument(key, parameter, typed[key])
         return function.calldata(arguments)
     except BadInput:
         raise

@@ -16,9 +16,10 @@ from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.node import Node
 from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.agreement import require_code_fits
-from shiftora.workflows.predict.prediction import Choices, predict
+from shiftora.workflows.predict.prediction import Choices
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recipe import Recipe
+from shiftora.workflows.predict.release import predict_release
 
 
 def preview_packaged(node: Node, sender: str) -> Proposal:
@@ -42,7 +43,7 @@ def preview_named(
     codes = snapshot.read(*(calls.code(address, snapshot.head.number) for address in salted))
     there = {address for address, code in zip(salted, codes, strict=True) if code}
     steps = [recipe.step for address, recipe in by_address.items() if address not in there]
-    return predict(snapshot, steps, replace(choices, recipes=by_address))
+    return predict_release(snapshot, steps, replace(choices, recipes=by_address))
 
 
 def recipes_for(

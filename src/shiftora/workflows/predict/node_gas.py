@@ -71,7 +71,7 @@ def _state_before(snapshot: Snapshot, earlier: Sequence[Run], run: Run) -> dict[
     # A nonce rises with each transaction and each contract made, and a new contract's starts at 1.
     rises = Counter(it.caller for each in earlier for it in each.frames if it.creates and it.depth)
     rises.update([*codes, *[snapshot.account] * len(earlier)])
-    written = {slot for each in earlier for slot, (old, new) in each.storage.items() if old != new}
+    written = {slot for each in earlier for slot in each.written}
     state = {}
     for address in dict.fromkeys([snapshot.account, *codes, *(it.to for it in run.frames)]):
         slots = {

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import eth_abi.abi
-from eth_abi.exceptions import DecodingError
 from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.builds.build import Build
@@ -35,10 +33,7 @@ class Recipe:
     def figures(self, name: str) -> dict[str, Any]:
         """The fields of its `Creation` that no chain has a say in."""
         build, constructor = self.build, self.build.interface.constructor
-        try:
-            values = eth_abi.abi.decode(constructor.types, self.arguments)
-        except (DecodingError, OverflowError, UnicodeDecodeError):
-            values = None
+        values = constructor.decode(self.arguments)
         if values is None or constructor.encode(values) != self.arguments:
             raise Refused(f"the encoded arguments do not fit the constructor of {build.name}")
         return {
@@ -54,13 +49,14 @@ class Recipe:
 
     def adopted(self, name: str, address: str, runtime_hash: str | None) -> Creation:
         """Of a salted contract that is at its address already, and so takes no step."""
-        known: dict[str, Any] = {
-            "step": None,
-            "nonce": None,
-            "salt": self.salt,
-            "runtime_hash": runtime_hash,
-        }
-        return Creation(**self.figures(name), **known, address=address)
+        return Creation(
+            **self.figures(name),
+            address=address,
+            step=None,
+            nonce=None,
+            salt=self.salt,
+            runtime_hash=runtime_hash,
+        )
 
 
 def creation_of(

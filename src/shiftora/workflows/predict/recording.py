@@ -8,6 +8,7 @@ from shiftora.errors import Refused
 from shiftora.evidence.effects import WORD, words_of
 from shiftora.evidence.facts import account_topic
 from shiftora.evidence.plan import Step
+from shiftora.text import plural
 from shiftora.workflows.predict.simulation import Observation
 from shiftora.workflows.predict.simulators.scenario import Run
 
@@ -40,7 +41,7 @@ class Recording:
             "block": sum(each.blocks for each in pauses),
             "second": sum(each.seconds for each in pauses),
         }
-        words = [f"{n:,} {unit}{'s' * (n > 1)}" for unit, n in totals.items() if n > 0]
+        words = [plural(n, unit) for unit, n in totals.items() if n > 0]
         return " and ".join(words) or None
 
     def require_no_carried_value(self, observed: Sequence[Observation]) -> None:

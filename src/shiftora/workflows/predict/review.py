@@ -11,7 +11,7 @@ from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
 from shiftora.rpc.node import Call
 from shiftora.workflows.deployment import Deployment
-from shiftora.workflows.predict.prediction import Choices, predict
+from shiftora.workflows.predict.prediction import Choices, predict_review
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.request import Request, require_callable
 from shiftora.workflows.rulebook import rulebook
@@ -50,4 +50,4 @@ def review(
         labels=request.labels,
         book=request.book,
     )
-    return predict(snapshot, [step], choices)
+    return predict_review(snapshot, step, choices)

@@ -55,7 +55,7 @@ class Observation:
         returns = [(each.when, words_of(each.returned)) for each in (run, *self.later)]
         return Effects(
             events=[self._emitted(index, directory, vary) for index in range(len(run.logs))],
-            creates=[self._named_if_it_varies(at, directory, vary) for at in run.created],
+            creates=[self._predicted_contract(at, directory, vary) for at in run.created],
             traced=True,
             storage=predicted_writes(run, self.later, directory),
             payments=self._payments(vary),
@@ -67,14 +67,14 @@ class Observation:
     def new_contract(self, address: str) -> NewContract:
         """If its immutables depend on the block, the hash stops before the first that does."""
         code = self.run.created[address]
-        known = min(_agreeing(code, run.created[address]) for run in (self.run, *self.later))
+        known = min(_common_prefix(code, run.created[address]) for run in (self.run, *self.later))
         known -= (known - len(code)) % 32  # an immutable is a whole word, counted from the end
         unknown = max(len(code) - max(known, 1), 0)
         init_codes = [(run.when, run.init_codes[address]) for run in (self.run, *self.later)]
         init_code = self.run.init_codes[address]
         if any(len(each) != len(init_code) for _, each in init_codes):
             raise Refused(f"the init code of {address} differs from block to block")
-        open_bytes = len(init_code) - min(_agreeing(init_code, each) for _, each in init_codes)
+        open_bytes = len(init_code) - min(_common_prefix(init_code, each) for _, each in init_codes)
         open_bytes = min(-(-open_bytes // 32) * 32, len(init_code))  # so is an argument
         moving = _moving(
             [(when, words_of(each[len(each) - open_bytes :])) for when, each in init_codes]
@@ -82,7 +82,7 @@ class Observation:
         new = NewContract.of(address, code, init_code, unknown, open_bytes)
         return new.model_copy(update={"arguments_moving": moving})
 
-    def _named_if_it_varies(
+    def _predicted_contract(
         self, address: str, directory: Directory, vary: Collection[str]
     ) -> NewContract:
         new = self.new_contract(address)
@@ -214,7 +214,7 @@ def _alike(run: Run, other: Run | None) -> bool:
     return other is not None and not other.failure and shape(run) == shape(other)
 
 
-def _agreeing(code: bytes, other: bytes) -> int:
+def _common_prefix(code: bytes, other: bytes) -> int:
     """How many bytes two pieces of code of one length share at their start."""
     if code == other:
         return len(code)

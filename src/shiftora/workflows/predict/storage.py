@@ -12,8 +12,8 @@ from shiftora.evidence.slots import FIRST_HASHED, texts_in
 from shiftora.evidence.variables import Variables
 from shiftora.workflows.predict.simulators.scenario import Run
 
-Change = tuple[int, int]
-"""A slot's value before and after."""
+BeforeAndAfter = tuple[int, int]
+"""A slot's values."""
 
 
 def predicted_writes(run: Run, later: Sequence[Run], directory: Directory) -> list[StorageWrite]:
@@ -37,7 +37,7 @@ def predicted_writes(run: Run, later: Sequence[Run], directory: Directory) -> li
         found += variables.rest_of_strings(found, run.storage)
         found += _rights_used(run, found, variables)
         writes += sorted(found, key=lambda write: write.slot)
-    others = [_ElsewhereInTime(run, each) for each in later]
+    others = [_LaterRun(run, each) for each in later]
     return [_with_its_movement(write, run.when, others, directory) for write in writes]
 
 
@@ -74,12 +74,12 @@ def _texts_of(run: Run) -> list[bytes]:
     return list(dict.fromkeys(text for data in encoded for text in texts_in(data)))
 
 
-class _ElsewhereInTime:
+class _LaterRun:
     """Finds each write of one run in another, where its key may be another."""
 
     def __init__(self, first: Run, other: Run) -> None:
         self.when, self.storage = other.when, other.storage
-        self._unclaimed: dict[str, dict[int, Change]] = defaultdict(dict)
+        self._unclaimed: dict[str, dict[int, BeforeAndAfter]] = defaultdict(dict)
         for slot, (before, after) in other.storage.items():
             if before != after and slot not in first.storage:
                 self._unclaimed[slot.address][slot.number] = before, after
@@ -99,16 +99,16 @@ class _ElsewhereInTime:
         hashed = write.slot >= FIRST_HASHED
         return hashed and write.place not in self.storage and bool(self._unclaimed[write.address])
 
-    def claim(self, write: StorageWrite) -> Change | None:
+    def claim(self, write: StorageWrite) -> BeforeAndAfter | None:
         if write.place in self.storage or not write.key_moves:
             return self.storage.get(write.place)
-        unclaimed: Mapping[int, Change] = self._unclaimed[write.address]
+        unclaimed: Mapping[int, BeforeAndAfter] = self._unclaimed[write.address]
         number = write.find_among(unclaimed, self._keys)
         return None if number is None else self._unclaimed[write.address].pop(number)
 
 
 def _with_its_movement(
-    write: StorageWrite, when: BlockTime, others: Sequence[_ElsewhereInTime], directory: Directory
+    write: StorageWrite, when: BlockTime, others: Sequence[_LaterRun], directory: Directory
 ) -> StorageWrite:
     if lacking := next((each for each in others if each.lacks(write)), None):
         write = lacking.with_moving_key(write)

@@ -8,6 +8,7 @@ from shiftora.builds.abi import AbiFunction
 from shiftora.evidence.facts import Log
 from shiftora.evidence.plan import Step
 from shiftora.evidence.tokens import Token, token_transfer
+from shiftora.workflows.predict.simulators.scenario import Run
 
 _SYMBOL = AbiFunction({"name": "symbol", "inputs": [], "outputs": [{"type": "string"}]})
 _DECIMALS = AbiFunction({"name": "decimals", "inputs": [], "outputs": [{"type": "uint8"}]})
@@ -15,9 +16,12 @@ _LONGEST_SYMBOL = 32
 _APPROVAL = keccak(b"Approval(address,address,uint256)")
 
 
-def tokens_in(logs: Iterable[Log]) -> list[str]:
-    found = (log for log in logs if token_transfer(log) or _is_an_approval(log))
-    return list(dict.fromkeys(log.address for log in found))
+def tokens_in(runs: Iterable[Run]) -> list[str]:
+    """Those that are moved, or that an allowance is given in."""
+    logs = (log for run in runs for log in run.logs)
+    return list(
+        dict.fromkeys(log.address for log in logs if token_transfer(log) or _is_an_approval(log))
+    )
 
 
 def _is_an_approval(log: Log) -> bool:

@@ -185,6 +185,11 @@ class Run(NamedTuple):
         return {at: frame.input for at, frame in creations_in_frames(self.frames).items()}
 
     @property
+    def written(self) -> list[Slot]:
+        """The slots that it changed."""
+        return [slot for slot, (before, after) in self.storage.items() if before != after]
+
+    @property
     def payments(self) -> list[Payment]:
         return payments_in(self.frames)
 
