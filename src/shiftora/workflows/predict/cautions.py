@@ -12,10 +12,11 @@ from shiftora.evidence.directory import Directory
 from shiftora.evidence.judge.names import check_labels_alone, check_listing
 from shiftora.evidence.plan import PlannedStep
 from shiftora.rpc import calls
+from shiftora.rpc.node import Call
 from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.predict.proposal import Proposal
 
-_BATCH = 15
+_BATCH = 45
 _NAMES_LEFT_OUT = (
     "nothing at hand confirms the names in the file, so they are left out; --deployment or "
     "--address-book gives them"
@@ -144,10 +145,8 @@ def unused_addresses(snapshot: Snapshot, release: Proposal) -> list[str]:
     indexes = range(len(release.plan.steps))
     named = (address for index in indexes for _, address in addresses_in(release, index))
     ours = {snapshot.account, *release.contracts.names}
-    addresses, unused = [each for each in dict.fromkeys(named) if each not in ours], []
+    addresses = [each for each in dict.fromkeys(named) if each not in ours]
     reads, block = (calls.code, calls.nonce, calls.balance), snapshot.head.number
-    for first in range(0, len(addresses), _BATCH):
-        some = addresses[first : first + _BATCH]
-        answers = snapshot.node.batch(*(read(address, block) for address in some for read in reads))
-        unused += [address for n, address in enumerate(some) if not any(answers[3 * n : 3 * n + 3])]
-    return unused
+    asked: list[Call[Any]] = [read(address, block) for address in addresses for read in reads]
+    answers = snapshot.node.in_batches(asked, _BATCH)
+    return [address for n, address in enumerate(addresses) if not any(answers[3 * n : 3 * n + 3])]

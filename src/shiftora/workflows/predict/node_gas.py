@@ -105,7 +105,7 @@ def _needs(snapshot: Snapshot, trials: Sequence[_Trial]) -> list[int]:
         estimate, answers = snapshot.node.batch(*tested)
         estimates = (estimate or 0) >= _TESTER_GAS
     if estimates:
-        found = _ask(snapshot, [_estimate(snapshot, trial) for trial in trials])
+        found = snapshot.node.in_batches([_estimate(snapshot, trial) for trial in trials], _BATCH)
         # Hardhat stops at the cap, unless it is offered more.
         offered = (_estimate(snapshot, trial, snapshot.head.gas_limit) for trial in trials)
         found = [gas or snapshot.node.ask(again) for gas, again in zip(found, offered, strict=True)]
@@ -130,7 +130,8 @@ def _bisected(snapshot: Snapshot, trials: Sequence[_Trial]) -> list[int | None]:
     short, enough = {n: trial.least for n, trial in enumerate(trials)}, dict[int, int]()
 
     def attempt(limits: dict[int, int]) -> None:
-        answers = _ask(snapshot, [_call(snapshot, trials[n], gas) for n, gas in limits.items()])
+        asked = [_call(snapshot, trials[n], gas) for n, gas in limits.items()]
+        answers = snapshot.node.in_batches(asked, _BATCH)
         for (n, gas), answer in zip(limits.items(), answers, strict=True):
             (short if answer is None else enough)[n] = gas
 
@@ -154,8 +155,3 @@ def _call(snapshot: Snapshot, trial: _Trial, gas: int) -> Call[bytes | None]:
 def _params(snapshot: Snapshot, trial: _Trial, gas: int | None) -> tuple[Any, ...]:
     params = calls.message(snapshot.account, trial.step, gas), hex(snapshot.head.number)
     return (*params, trial.overrides) if trial.overrides else params
-
-
-def _ask(snapshot: Snapshot, asked: Sequence[Call[Any]]) -> list[Any]:
-    starts = range(0, len(asked), _BATCH)
-    return [answer for at in starts for answer in snapshot.node.batch(*asked[at : at + _BATCH])]

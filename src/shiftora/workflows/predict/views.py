@@ -10,8 +10,6 @@ from shiftora.evidence.preview_parts import Change
 from shiftora.rpc import calls
 from shiftora.rpc.node import Node
 
-_BATCH = 50
-
 Answers = Sequence[bytes | None]
 """What each view returned; None if it gave no answer."""
 
@@ -48,10 +46,10 @@ def views_of(directory: Directory, addresses: Iterable[str]) -> list[View]:
 
 def read_views(node: Node, views: Sequence[View], block: int, existing: Collection[str]) -> Answers:
     """Only the contracts that are named as `existing` are asked."""
-    asked, answers = [view for view in views if view.contract in existing], []
-    for first in range(0, len(asked), _BATCH):
-        reads = (calls.read(v.address, v.step.data, block) for v in asked[first : first + _BATCH])
-        answers += node.batch(*(each.optional() for each in reads))
+    asked = [view for view in views if view.contract in existing]
+    answers = node.in_batches(
+        [calls.read(view.address, view.step.data, block).optional() for view in asked]
+    )
     by_view = dict(zip(asked, answers, strict=True))
     return [by_view.get(view) for view in views]
 
