@@ -101,9 +101,13 @@ def round_trip(parameter, value):
         (
             ENTRY,
             '{"memo": "\'a\'", "rate": 0.1, "to": "Vault"}',
-            f"[0.1, Vault ({ADDRESS}), \"'a'\"]",
+            f"(rate=0.1, to=Vault ({ADDRESS}), memo=\"'a'\")",
         ),
-        (ENTRIES, '[{"rate": 1, "to": "Vault", "memo": ""}]', f'[[1.0, Vault ({ADDRESS}), ""]]'),
+        (
+            ENTRIES,
+            '[{"rate": 1, "to": "Vault", "memo": ""}]',
+            f'[(rate=1.0, to=Vault ({ADDRESS}), memo="")]',
+        ),
     ],
 )
 def test_value_is_shown_as_it_was_meant(parameter, typed, shown):

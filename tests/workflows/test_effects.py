@@ -95,7 +95,7 @@ def test_another_payee_is_refused_before_signing(purse):
 
 ATTACKS = {
     "ether": ("sweep", f"the ether of {THIEF} is not as predicted"),
-    "storage": ("make_the_payee_a_minter", "no write actual"),
+    "storage": ("make_the_payee_a_minter", "Purse.payee is not as predicted"),
     "init code": ("clone_the_payee", "is created by other init code"),
 }
 
@@ -107,7 +107,8 @@ def test_a_change_that_is_undone_in_the_same_block_is_caught(any_node, attack):
     there, back = (("set_payee(address)", each) for each in (THIEF, WALLET.address))
     run = sandwiched(any_node, review, there, back)
     assert (run.status, run.json["verdict"]) == (1, "diverged")
-    assert (reason in run.json["reason"], run.json["checks"]["effects"]) == (True, "failed")
+    assert reason in run.json["reason"]
+    assert run.json["checks"]["effects"] == "failed"
     assert shiftora("verify", "record.json", "--json").json["verdict"] == "diverged"
 
 
@@ -146,7 +147,7 @@ def test_an_honest_call_matches_although_another_came_first(any_node, case):
 def test_a_key_that_moves_does_not_excuse_a_write_to_another_map(purse):
     review = purse.review("send", "Purse", "visit")
     run = sandwiched(purse, review, ("set_fee(uint256)", 1), ("set_fee(uint256)", 0))
-    assert (run.json["verdict"], "no write actual" in run.json["reason"]) == ("diverged", True)
+    assert (run.json["verdict"], "Purse.payee is not as predicted" in run.json["reason"]) == ("diverged", True)
 
 
 def test_a_write_that_nobody_predicted_is_a_difference(purse):

@@ -56,7 +56,7 @@ def assert_problem(response, status, words=""):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     assert response.json()["status"] == status
-    assert words in response.json()["detail"]
+    assert words in response.json()["detail"], response.json()["detail"]
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def test_tiles_slide_by_click_and_by_arrow_keys_until_solved(tiles, page):
 
 
 def test_following_hints_solves_a_scramble_the_shortest_way(offline_url, page):
-    store(page, "tiles", {"boards": [CONTRACT_BOARD], "shortest": 2}, version=2)
+    store(page, "tiles", {"boards": [CONTRACT_BOARD], "shortest": 2}, version=3)
     page.goto(offline_url)
     player = Player(page)
     player.hears("The goal is 10 moves away.")  # the game of a newer version was not opened

@@ -137,7 +137,10 @@ def test_bad_wishes_are_refused_before_any_review(api):
 def test_altered_or_foreign_review_is_refused(api):
     review = api.review()
     (step,) = review["steps"]
-    elsewhere = step["events"][0] | {"address": OTHER.address}
+    elsewhere = {
+        kind: [each | {"address": OTHER.address} for each in step[kind]]
+        for kind in ("events", "storage")
+    }
 
     def with_step(**changes):
         return resealed(review, steps=[step | changes])
@@ -147,7 +150,7 @@ def test_altered_or_foreign_review_is_refused(api):
         (review | {"version": 9}, 400, "upgrade"),
         (resealed(review, chain_id=1), 409, "wrong chain"),
         (with_step(to=OTHER.address), 409, '"events" does not follow'),
-        (with_step(to=OTHER.address, events=[elsewhere]), 409, "wrong contract"),
+        (with_step(to=OTHER.address, **elsewhere), 409, "wrong contract"),
         (with_step(data="0x1234"), 409, "no such write"),
         (with_step(data=step["data"] + "00"), 409, '"data" does not follow'),
         (with_step(move=step["move"] | {"game": "chess"}), 409, "no game"),

@@ -46,7 +46,8 @@ def _adopt(found: FoundSteps, name: str) -> bool:
         return False
     listed = files.manifest.contracts.get(name)
     if (origin := find_origin(found.node, new.address, head, listed)) is None:
-        if listed:
+        record = listed and files.record_of(listed.transaction_hash or UNKNOWN_HASH)
+        if listed and not (record and record.verdict != "matched"):
             return True
         raise Resumable(
             f"{name} is at {new.address}, but the node does not say since when; use an archive "
