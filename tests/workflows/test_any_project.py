@@ -12,9 +12,11 @@ from eth_abi import encode
 
 from shiftora.builds.catalog import named_build
 from shiftora.builds.compiler import compile_file
+from shiftora.evidence.document import checksummed
 from shiftora.workflows.store.contracts import Contracts
 from tests.support import forge, hardhat
 from tests.support.deploying import Previewed
+from tests.support.network import WALLET
 from tests.support.programs import ROOT, npm_package
 from tests.support.protocol import Steps, returning
 from tests.support.toolchains import install_mox, install_old_vyper
@@ -181,3 +183,25 @@ def test_copies_create3_and_blueprints_with_data_are_named_after_their_models(ba
     assert form["sourcify"]["contractIdentifier"] == "contracts/Maker.vy:Maker"
     Path("manifest-sources/Maker_blueprint.json").unlink()
     assert list(source_faults(bare)) == ["Maker_blueprint"]
+
+
+def test_contract_of_the_project_that_is_deployed_already_reads_in_words(bare):
+    shutil.copytree(TEAMS / "boa/vyper", "src")
+    creation = {"from": WALLET.address, "data": "0x" + named_build("Dial").init_code.hex()}
+    bare.rpc("anvil_impersonateAccount", WALLET.address)
+    sent = bare.rpc("eth_sendTransaction", creation)
+    bare.rpc("evm_mine")
+    dial = checksummed(bare.rpc("eth_getTransactionReceipt", sent)["contractAddress"])
+    steps = Steps(bare)
+    steps.call(dial, "turn(uint256)", 7)
+    previewed = steps.previewed()
+    assert in_words(previewed) == [f"call {dial}.turn(level=7)", "Turned"]
+    assert previewed.run.json["cautions"] == []
+    assert released(bare, previewed) == {}
+
+
+def test_a_kept_layout_names_no_folder_of_this_machine():
+    source = "from ethereum.ercs import IERC20\n\ntokens: HashMap[address, IERC20]\n"
+    Path("Purse.vy").write_text(source)
+    layout = compile_file(Path("Purse.vy")).layout["storage_layout"]
+    assert layout["tokens"]["type"] == "HashMap[address, IERC20.vyi]"

@@ -23,6 +23,8 @@ _FAULT = re.compile(r"^(?:[\w.]+\.)?(?P<kind>[A-Z]\w+): (?P<text>.+)", re.MULTIL
 _PLACE = re.compile(r'contract "(?P<file>.+?):\d+".*?line (?P<line>\d+):(?P<column>\d+)')
 _PRAGMA = re.compile(r"^#\s*pragma (evm-version|optimize) +(\w+)", re.MULTILINE)
 _FORMATS = "bytecode,bytecode_runtime,abi,layout"
+_FOLDER_OF_AN_INTERFACE = re.compile(r'[^\[\]," ][^\[\],"]*/(?=[^\[\],"/]+\.(?:vyi?|json)\b)')
+"""A layout names an interface by its file. A build holds no path of the machine that made it."""
 
 
 class Compiled(NamedTuple):
@@ -57,7 +59,7 @@ def compile_file(file: Path, project: Project | None = None) -> Build:
     chosen = {key: value for key, value in project.settings.items() if value and key not in pragmas}
     program, output = _by_the_right_vyper(project, target, chosen)
     init_code, runtime_code = map(decode_hex, output[:2])
-    abi, layout = map(json.loads, output[2:])
+    abi, layout = json.loads(output[2]), json.loads(_FOLDER_OF_AN_INTERFACE.sub("", output[3]))
     if _is_before_modules(compiler_of(init_code) or ""):
         version = _run([program, "--version"]).stdout.strip()
         standard_input = before_modules(root, target, chosen)

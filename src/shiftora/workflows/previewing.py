@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.document import hash_of, kind_of
+from shiftora.evidence.labels import joined_labels
 from shiftora.evidence.plan import Plan
 from shiftora.rpc import calls
 from shiftora.rpc import snapshot as snapshots
@@ -20,6 +21,7 @@ from shiftora.workflows.connect import is_development, local_node
 from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file
 from shiftora.workflows.predict.named import preview_named, recipes_for
+from shiftora.workflows.predict.naming import abis_of_deployed
 from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.predict.prediction import Choices
 from shiftora.workflows.predict.proposal import Proposal
@@ -145,7 +147,16 @@ class PreviewJob:
         if self._previewed and self.against:
             require_same_release(self._previewed, recording.steps, snapshot)
             return SavedPreview(self._previewed, self.against, node.host, recording.cautions)
-        release = predict_release(snapshot, recording.steps, replace(choices, recording=recording))
+        called = {step.to for step in recording.steps if step.to}
+        unnamed = sorted(called - choices.contracts.names.keys())
+        codes = node.in_batches([calls.code(address, snapshot.head.number) for address in unnamed])
+        ours = abis_of_deployed(
+            dict(zip(unnamed, codes, strict=True)), choices.artifacts, choices.warn
+        )
+        choices = replace(
+            choices, recording=recording, book=joined_labels(choices.book, dict(ours))
+        )
+        release = predict_release(snapshot, recording.steps, choices)
         require(release.plan)
         return self._saved(release, node)
 

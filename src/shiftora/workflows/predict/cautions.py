@@ -43,8 +43,8 @@ def _of_contracts(release: Proposal) -> Iterator[str]:
     for name, creation in release.plan.contracts.items():
         if name not in release.recipes:
             yield (
-                f"{name}, at {creation.address}, is unknown code: it matches no build under "
-                "contracts/, in the manifest or in the package"
+                f"{name}, at {creation.address}, is unknown code: it matches no build in the "
+                "project, the manifest or the package"
             )
             continue
         build = release.recipes[name].build

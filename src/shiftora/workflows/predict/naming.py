@@ -15,6 +15,7 @@ from shiftora.builds.catalog import Catalog
 from shiftora.errors import Refused
 from shiftora.evidence.creation import created_address
 from shiftora.evidence.document import checksummed
+from shiftora.evidence.labels import Label
 from shiftora.workflows.predict.recipe import Recipe
 from shiftora.workflows.predict.simulators.scenario import Run
 from shiftora.workflows.store.contracts import Contracts
@@ -56,6 +57,18 @@ def name_creations(
             why = catalog.why_unknown(bytecode.blueprint_content(code) or init_code)
             warn(f"{name} matches no build: {why}")
     return named
+
+
+def abis_of_deployed(
+    codes: Mapping[str, bytes], artifacts: Sequence[Path], warn: Callable[[str], None]
+) -> Iterator[tuple[str, Label]]:
+    """For addresses that run a build of the project. They get no name, as code shows neither who
+    created it nor which of its instances this is."""
+    catalog = Catalog(artifacts, warn)
+    for address, code in codes.items():
+        if code and (build := next(catalog.running(code), None)):
+            declared = [entry for entry in build.abi if entry["type"] in ("function", "event")]
+            yield address, Label(abi=declared)
 
 
 def project_builds(artifacts: Sequence[Path], warn: Callable[[str], None]) -> list[Build]:
