@@ -1,4 +1,9 @@
-"""The command line: a review's round trips, and start-up beside importing libraries."""
+"""The command line: a review's round trips, and start-up beside importing libraries.
+
+It measures processor time, which other load disturbs little. A move on anvil and the import of
+eth-account, requests, rich and click take turns, and the median ratio of the pairs counts. The
+package's bytecode is compiled first, as pip does at installation.
+"""
 
 import compileall
 import importlib.util

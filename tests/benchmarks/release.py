@@ -1,4 +1,8 @@
-"""Previewing a script, beside running it alone on a fork: time, memory and the node's requests."""
+"""Previewing a script, beside running it alone on a fork: time, memory and the node's requests.
+
+Every twentieth step creates a contract, and the others write to it. Memory is the peak of the
+largest process. Requests grow with the accounts and the storage touched, not with the steps.
+"""
 
 import json
 import os

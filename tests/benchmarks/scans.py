@@ -1,4 +1,8 @@
-"""Log scans against a stand-in for a provider's free tier: anvil behind a proxy that caps them."""
+"""Log scans against a stand-in for a provider's free tier: anvil behind a proxy that caps them.
+
+The million blocks are on a node in memory, which answers a sixth query in a second with a wait.
+The wallet of the history abandoned one round, and each further one adds a request or two.
+"""
 
 import os
 import tempfile
