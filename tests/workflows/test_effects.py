@@ -1,6 +1,7 @@
 """What a transaction does to storage and ether is predicted, rechecked, and held to the plan."""
 
 import json
+import re
 import shutil
 from contextlib import closing
 
@@ -147,10 +148,8 @@ def test_an_honest_call_matches_although_another_came_first(any_node, case):
 def test_a_key_that_moves_does_not_excuse_a_write_to_another_map(purse):
     review = purse.review("send", "Purse", "visit")
     run = sandwiched(purse, review, ("set_fee(uint256)", 1), ("set_fee(uint256)", 0))
-    assert (run.json["verdict"], "Purse.payee is not as predicted" in run.json["reason"]) == (
-        "diverged",
-        True,
-    )
+    assert run.json["verdict"] == "diverged"
+    assert re.match(r"Purse.visits\[\d+\] is not as predicted: .* no write", run.json["reason"])
 
 
 def test_a_write_that_nobody_predicted_is_a_difference(purse):
