@@ -169,6 +169,7 @@ def test_last_step_is_missed_even_if_it_logged_nothing_and_no_view_shows_it(till
     steps.call(till.at("Till"), "ring()")
     steps.call(till.at("Till"), "set_minter(address,bool)", OTHER.address, True)
     steps.previewed(name="later.json").deployed()
+    Path("later.json").unlink()
     log = json.loads(till.manifest.read_text())["releases"][2]
     Path(f"manifest-records/{log['transactions'].pop()}.json").unlink()
     run = till.run("audit", forge(till.manifest, releases__2=log | {"steps": 1}))

@@ -1,6 +1,7 @@
 """Deployments through the standard CREATE2 factory, by a key or by a Safe."""
 
 import json
+import shutil
 
 import pytest
 from eth_utils import keccak
@@ -10,6 +11,7 @@ from shiftora.errors import Refused
 from shiftora.evidence.creation import FACTORY
 from tests.support.deploying import Previewed, journal_entries
 from tests.support.network import OTHER, WALLET, network
+from tests.support.programs import ROOT
 from tests.support.proxy import error, result
 from tests.support.safe import Safe
 
@@ -98,6 +100,24 @@ def test_contract_that_a_rival_creates_first_is_adopted(bare, home):
     bare.proxy.on("eth_sendRawTransaction", front_run, times=1)
     assert previewed.deployed()["contracts"]["ShiftoraTiles"]["transaction_hash"] == rival[0]
     assert journal_entries(home) == []
+
+
+def test_step_that_was_not_checked_does_not_pass_when_it_is_run_again(bare):
+    shutil.copytree(ROOT / "tests/fixtures/audited", "contracts")
+    previewed = Previewed(bare, "Till", "--salt", "2a")
+
+    def only_the_newest_state(params, forward):
+        old = int(params[1], 16) < int(bare.rpc("eth_blockNumber"), 16)
+        return error("historical state is not available") if old else forward()
+
+    bare.proxy.on("debug_traceTransaction", lambda *_: error("method not found", -32601))
+    bare.proxy.on("eth_getBalance", only_the_newest_state)
+    assert [previewed.deploy().status for _ in range(2)] == [3, 3]
+    bare.mine()
+    bare.proxy.on("eth_getCode", only_the_newest_state)
+    assert previewed.deploy().status == 3
+    bare.proxy.heal()
+    assert (list(previewed.deployed()["contracts"]), bare.nonce()) == (["Till"], 1)
 
 
 def test_lost_nonce_needs_no_new_preview(bare):

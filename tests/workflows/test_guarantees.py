@@ -6,7 +6,7 @@ import json
 import pytest
 from eth_account import Account
 
-from shiftora.evidence.safe import NOBODY
+from shiftora.evidence.facts import NOBODY
 from shiftora.workflows.send import journal, runner
 from shiftora.workflows.store import documents
 from tests.support.cli import shiftora

@@ -12,6 +12,7 @@ from eth_utils import keccak
 from rich.console import Console
 
 from shiftora.builds.build import Build
+from shiftora.builds.compiler import compile_file
 from shiftora.builds.layout import layout_of
 from shiftora.cli.views.markdown import markdown_of
 from shiftora.cli.views.plan import show_plan
@@ -280,6 +281,19 @@ def test_a_symbol_cannot_pass_for_ether_another_token_or_a_line(symbol):
     directory = Directory({ME: "USDC"}, tokens={YOU: Token(symbol=symbol, decimals=6)})
     shown = token_amount(2_500_000, YOU, directory)
     assert shown == f"2.5 of a token that calls itself {json.dumps(symbol)} (token {YOU})"
+
+
+@pytest.mark.parametrize(("is_token", "logs_mints"), [(True, False), (True, True), (False, False)])
+def test_wrapped_ether_is_counted_once_and_a_banks_deposit_is_no_token(bare, is_token, logs_mints):
+    code = compile_file(ROOT / "tests/fixtures/wrapped/Wrapped.vy").init_code
+    steps = Steps(bare)
+    at = steps.create(code + is_token.to_bytes(32) + logs_mints.to_bytes(32))
+    steps.call(at, "deposit()", value=3 * ETHER)
+    steps.call(at, "withdraw(uint256)", ETHER)
+    previewed = steps.previewed()
+    tokens = [each for each in previewed.run.json["balances"] if each["asset"] != "ether"]
+    assert tokens == [{"account": ME, "asset": at, "change": str(2 * ETHER)}] * is_token
+    assert ("deployer +2 WETH (token Unknown)" in lines_of(previewed.release)) == is_token
 
 
 def test_an_allowance_that_is_left_open_is_a_right_with_or_without_a_layout(planned):

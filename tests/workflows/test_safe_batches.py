@@ -104,8 +104,13 @@ def test_batch_that_the_safe_has_made_is_not_exported_again(bare, safe, with_anv
     batch = export(safe).json
     for made, each in enumerate(batch["transactions"], 1):
         safe.execute(batch | {"transactions": [each]})
-        again = export(safe)
-        assert (again.status, f"has made {made} of these 2 steps" in again.err) == (1, True)
+        for again in export(safe), bare.run("verify", "p.json"):
+            assert (again.status, f"has made {made} of these 2 steps" in again.err) == (1, True)
+
+
+def test_safe_lacks_only_the_ether_that_it_sends_and_not_the_gas(safe, with_anvil):
+    for wei, lacking in (10**18, "0"), (10**18 + 7, "7"):
+        assert preview(safe, Step(OTHER.address, wei, b"")).json["shortfall"] == lacking
 
 
 def test_one_preview_can_be_sent_as_several_batches(bare, safe, with_anvil):

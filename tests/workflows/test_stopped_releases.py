@@ -10,6 +10,7 @@ from shiftora.evidence.creation import created_address
 from shiftora.evidence.manifest import Manifest
 from shiftora.workflows.store import documents
 from shiftora.workflows.store.records import records_beside
+from tests.support.cli import shiftora
 from tests.support.deploying import Previewed
 from tests.support.network import OTHER, WALLET
 from tests.support.programs import ROOT
@@ -236,18 +237,46 @@ def test_view_that_is_not_as_previewed_afterwards_is_a_divergence(shop, by_safe)
         shop.proxy.on("eth_call", lambda *_: error("historical state is not available"))
 
 
-def test_right_that_is_undone_between_two_steps_is_a_divergence(bare):
+def test_last_record_is_diverged_with_its_release_and_a_later_one_closes_that(shop):
+    steps, at = Steps(shop), shop.at("Shop")
+    steps.call(at, "pay_quietly(uint256)", 5)
+    another = calldata("pay_quietly(uint256)", 900)
+    previewed = steps.previewed()
+    at_broadcast(shop, 1, before=lambda: shop.send(OTHER, to=at, data=another))
+    record = records_beside(shop.manifest) / f"{previewed.deploy().json['transaction_hash']}.json"
+    for run in (shop.run("verify", record), shiftora("verify", record, "--json")):
+        assert (run.status, run.json["checks"]["afterwards"]) == (1, "failed")
+        assert "did not leave Shop.paid as previewed" in run.json["reason"]
+    assert "--allow" not in shiftora(*shop.arguments("audit", shop.manifest)).out
+
+    later = Steps(shop)
+    later.send(OTHER.address, value=1)
+    later.previewed(name="later.json").deployed()
+    assert shop.run("audit", shop.manifest).json["allow"] == ["Shop.paid"]
+    assert shop.run("audit", shop.manifest, "--allow", "paid").status == 0
+
+
+def test_rest_is_never_previewed_for_a_chain_of_its_own(bare, tally):
+    run = shiftora("preview", "--transactions", tally.steps.previewed().path)
+    assert (run.status, "no node: pass --rpc" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("has_layout", [True, False])
+def test_right_that_is_undone_between_two_steps_is_a_divergence(bare, has_layout):
     shutil.copytree(ROOT / "tests/fixtures/names", bare.folder / "contracts")
     Previewed(bare, "Treasury", name="first.json").deployed()
     steps, at, role = Steps(bare), bare.at("Treasury"), keccak(b"the pauser")
     steps.call(at, "grantRole(bytes32,address)", role, OTHER.address)
     steps.send(OTHER.address, value=1)
     renounce = calldata("renounceRole(bytes32,address)", role, OTHER.address)
+    if not has_layout:
+        bare.manifest.unlink()
     previewed = steps.previewed()
     at_broadcast(bare, 2, before=lambda: bare.send(OTHER, to=at, data=renounce))
     run = previewed.deploy()
     assert (run.status, run.json.get("verdict")) == (1, "diverged")
-    assert f"hasRole[PAUSER_ROLE][{OTHER.address}] is false, not the previewed true" in run.err
+    right = "hasRole[PAUSER_ROLE][{}]" if has_layout else f"hasRole(0x{role.hex()}, {{}})"
+    assert f"{right.format(OTHER.address)} is false, not the previewed true" in run.err
 
 
 def test_named_contracts_add_to_a_manifest_unless_they_start_anew(bare):

@@ -21,6 +21,7 @@ MEANINGS = {
     "origin": "The build's own init code created the contract",
     "before": "The state before the write is what the chain held",
     "deployment": "The chain, the contracts and their names are the manifest's",
+    "afterwards": "Its release left the views and the rights as previewed",
     "safe": "The Safe's delegate call went to a MultiSend",
     "figures": "Every figure of the preview follows from its builds",
     "deployable": "The preview can still be deployed, or already is",

@@ -5,7 +5,7 @@ proofs are made from also keeps its JSON-RPC object, as `raw`.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -18,11 +18,13 @@ from shiftora.evidence.checks import PASSED, Check, Checks, Finding
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.labels import Label
 from shiftora.evidence.manifest import Deployed
+from shiftora.evidence.release_log import ReleaseLog
 
 if TYPE_CHECKING:
     from shiftora.evidence.effects import Effects, NewContract
 
 Json = dict[str, Any]
+NOBODY = "0x" + "00" * 20
 
 _HASH = re.compile(r"0x[0-9a-f]{64}")
 
@@ -222,6 +224,7 @@ class Listing(NamedTuple):
     """By address."""
     labels: Mapping[str, Label] = MappingProxyType({})
     """What it, or an address book, says of contracts that have no build. By address."""
+    releases: Sequence[ReleaseLog] = ()
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from shiftora.evidence.cost import ether
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effect_lines import APPROXIMATE, MOST_OF_A_GROUP, Line
 from shiftora.evidence.effects import Payment
+from shiftora.evidence.facts import NOBODY
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.rights import Right, rights_after
-from shiftora.evidence.safe import NOBODY
 from shiftora.evidence.summary import (
     ETHER,
     account_text,
@@ -17,7 +17,7 @@ from shiftora.evidence.summary import (
     net_balances,
     token_amount,
 )
-from shiftora.evidence.tokens import token_transfer
+from shiftora.evidence.tokens import token_transfers
 from shiftora.evidence.variables import Assignment
 from shiftora.text import plural
 
@@ -37,10 +37,11 @@ def money_lines(plan: Plan, directory: Directory) -> list[Line]:
         for account in (each.payer, each.payee)
         if each.approximate
     }
-    for emitted in (each for each in effects.events or () if each.moving):
-        if transfer := token_transfer(emitted.log):
-            loose |= {(transfer[role], emitted.address) for role in ("payer", "payee")}
-    changes = {key: 0 for key in sorted(loose) if key[0] != NOBODY} | net_balances(effects)
+    for each in token_transfers(effects, directory.tokens):
+        if each.emitted.moving:
+            loose |= {(each.payer, each.token), (each.payee, each.token)}
+    changes = {key: 0 for key in sorted(loose) if key[0] != NOBODY}
+    changes |= net_balances(effects, directory)
 
     def order(key: tuple[str, str]) -> tuple[bool, str, bool, int]:
         return key[1] != ETHER, key[1], key[0] != plan.sender, -abs(changes[key])

@@ -177,6 +177,8 @@ class Plan(Document):
     valid_for: Annotated[int, pydantic.Field(ge=1, le=MAX_LIFETIME)] | None = None
     preview_digest: Hash | None = None
     """In a journal or a record: the preview that these steps are a part of."""
+    preview_steps: Count | None = pydantic.Field(None, exclude_if=lambda count: count is None)
+    """How many steps that has, so that none can be struck from a manifest's end unseen."""
     steps: list[PlannedStep] = []
     labels: dict[Address, Label] = {}
     tokens: dict[Address, Token] = {}
@@ -228,6 +230,8 @@ class Plan(Document):
             raise ValueError("a review has both expires_at and valid_for")
         if self.unmined and not self.fee_cap:
             raise ValueError("only a plan with a nonce counts unmined transactions")
+        if self.preview_steps is not None and not self.preview_digest:
+            raise ValueError("only a part of a preview counts its steps")
         if self.preview_digest and (self.valid_for or any(step.move for step in self.steps)):
             raise ValueError("a review or a move is no part of a preview")
         for name in _OF_A_WHOLE_PREVIEW if self.kind != "preview" else ():
@@ -298,6 +302,7 @@ class Plan(Document):
             sender_is_contract=self.sender_is_contract,
             nonce=None if self.nonce is None else self.nonce + indexes[0],
             preview_digest=preview_digest,
+            preview_steps=len(self.steps) if preview_digest and not self.salt else None,
             steps=steps,
             labels={at: label for at, label in self.labels.items() if at in addresses},
             tokens={at: token for at, token in self.tokens.items() if at in addresses},

@@ -6,15 +6,15 @@ the source compares it with `msg.sender`.
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from shiftora.builds.roles import DEFAULT_ADMIN_ROLE
 from shiftora.builds.storage_types import Scalar
 from shiftora.builds.values import ShownAddress
 from shiftora.evidence.directory import Directory
+from shiftora.evidence.facts import NOBODY
 from shiftora.evidence.plan import Plan
 from shiftora.evidence.preview_parts import Change
-from shiftora.evidence.safe import NOBODY
 from shiftora.evidence.slots import ERC_1967
 from shiftora.evidence.summary import account_text, token_amount
 from shiftora.evidence.variables import Assignment, Variables
@@ -158,29 +158,53 @@ def _may_spend(spender: str, payer: str, units: int, token: str, directory: Dire
     return Right(spender, "gets", f"an allowance from {account_text(payer, directory)}: {amount}")
 
 
-def _logged_rights(plan: Plan, directory: Directory, address: str) -> Iterator[Right]:
-    """By the events of ERC-20, and of OpenZeppelin's and snekmate's owners and roles."""
-    held: dict[tuple[str, str], tuple[bool, bool]] = {}
-    contract, allowances = directory.name(address), dict[tuple[str, str], int]()
-    for log in (each.log for each in plan.effects.events or () if each.address == address):
-        event, moves = directory.event(log), list[tuple[str, str, bool]]()
-        match event.name, [*event.fields.values()]:
-            case "OwnershipTransferred", [ShownAddress() as old, ShownAddress() as new]:
-                moves = [(old, f"{contract}.owner", False), (new, f"{contract}.owner", True)]
+class RoleChange(NamedTuple):
+    role: str
+    role_name: str
+    account: str
+    granted: bool
+
+
+def role_changes(plan: Plan, directory: Directory, address: str) -> Iterator[RoleChange]:
+    """By the events of OpenZeppelin's and snekmate's access control, in order."""
+    for name, values in _events_of(plan, directory, address):
+        match name, values:
             case "RoleGranted" | "RoleRevoked", [str(role), ShownAddress() as account, _]:
-                name = (
-                    "DEFAULT_ADMIN_ROLE" if role == DEFAULT_ADMIN_ROLE else directory.role_of(role)
-                )
-                moves = [(account, f"{name or role} in {contract}", event.name == "RoleGranted")]
-            case "Approval", [ShownAddress() as payer, ShownAddress() as spender, int(units)] if (
-                not log.topics[3:]
-            ):
+                is_admin = role == DEFAULT_ADMIN_ROLE
+                known = "DEFAULT_ADMIN_ROLE" if is_admin else directory.role_of(role)
+                if re.fullmatch("0x[0-9a-f]{64}", role):
+                    yield RoleChange(role, known or role, account, name == "RoleGranted")
+
+
+def _logged_rights(plan: Plan, directory: Directory, address: str) -> Iterator[Right]:
+    """By the events of roles, of owners and of ERC-20's allowances."""
+    contract, allowances = directory.name(address), dict[tuple[str, str], int]()
+    moves = [
+        (each.account, f"{each.role_name} in {contract}", each.granted)
+        for each in role_changes(plan, directory, address)
+    ]
+    for event in _events_of(plan, directory, address):
+        match event:
+            case "OwnershipTransferred", [ShownAddress() as old, ShownAddress() as new]:
+                moves += [(old, f"{contract}.owner", False), (new, f"{contract}.owner", True)]
+            case "Approval", [ShownAddress() as payer, ShownAddress() as spender, int(units)]:
                 allowances[payer, spender] = units
-        for holder, what, holds in moves:
-            held[holder, what] = held.get((holder, what), (not holds,))[0], holds
+    held: dict[tuple[str, str], tuple[bool, bool]] = {}
+    for holder, what, holds in moves:
+        held[holder, what] = held.get((holder, what), (not holds,))[0], holds
     for (holder, what), (before, after) in held.items():
         yield from _held(holder, before, after, what) if holder != NOBODY else ()
     for (owner, taker), units in allowances.items():
         if units:  # a token need not log what is spent of it
             right = _may_spend(taker, owner, units, address, directory)
             yield right._replace(what=f"{right.what}, less what these steps spend")
+
+
+def _events_of(
+    plan: Plan, directory: Directory, address: str
+) -> Iterator[tuple[str | None, list[Any]]]:
+    """Each one's name and values. An NFT's `Approval`, with its fourth topic, is no allowance."""
+    for log in (each.log for each in plan.effects.events or () if each.address == address):
+        event = directory.event(log)
+        if not (event.name == "Approval" and log.topics[3:]):
+            yield event.name, [*event.fields.values()]

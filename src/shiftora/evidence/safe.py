@@ -11,11 +11,10 @@ from eth_utils.hexadecimal import decode_hex, encode_hex
 
 from shiftora.errors import Refused
 from shiftora.evidence.document import checksummed, hash_of
-from shiftora.evidence.facts import account_topic
+from shiftora.evidence.facts import NOBODY, account_topic
 from shiftora.evidence.plan import Step
 
 CALL, DELEGATE_CALL = 0, 1
-NOBODY = "0x" + "00" * 20
 
 _MULTI_SEND_CODE = {
     "0xa9865ac2d9c7a1591619b188c4d88167b50df6cc0c5327fcbd1c8c75f7c066ad": "MultiSendCallOnly 1.3.0",

@@ -5,8 +5,8 @@ from typing import Any
 
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import Effects, Slot, StorageWrite, ether_changes
-from shiftora.evidence.safe import NOBODY
-from shiftora.evidence.tokens import token_transfer
+from shiftora.evidence.facts import NOBODY
+from shiftora.evidence.tokens import token_transfers
 from shiftora.evidence.variables import Assignment
 
 ETHER = "ether"
@@ -56,16 +56,15 @@ def _net_writes(effects: Effects) -> list[StorageWrite]:
     return list(net.values())
 
 
-def net_balances(effects: Effects) -> dict[tuple[str, str], int]:
+def net_balances(effects: Effects, directory: Directory) -> dict[tuple[str, str], int]:
     """By account and asset, without the fee. A mint or a burn is nobody's loss or gain."""
     changes = Counter(
         {(at, ETHER): wei for at, wei in ether_changes(effects.payments or ()).items()}
     )
-    for emitted in effects.events or ():
-        if transfer := token_transfer(emitted.log):
-            for role, sign in (("payer", -1), ("payee", 1)):
-                if transfer[role] != NOBODY:
-                    changes[transfer[role], emitted.address] += sign * transfer["amount"]
+    for transfer in token_transfers(effects, directory.tokens):
+        for account, sign in (transfer.payer, -1), (transfer.payee, 1):
+            if account != NOBODY:
+                changes[account, transfer.token] += sign * transfer.amount
     return {key: change for key, change in changes.items() if change}
 
 
@@ -84,6 +83,6 @@ def summary_json(effects: Effects, directory: Directory) -> dict[str, Any]:
         ],
         "balances": [
             {"account": account, "asset": asset, "change": str(change)}
-            for (account, asset), change in net_balances(effects).items()
+            for (account, asset), change in net_balances(effects, directory).items()
         ],
     }

@@ -74,7 +74,7 @@ def _lines(seen: Effects, directory: Directory) -> list[Line]:
     created = [Line("creates", plain(directory.name(new.address))) for new in seen.creates]
     tokens = [
         Line("holds", plain(directory.name(account)), plain(f"{change:+} {directory.name(asset)}"))
-        for (account, asset), change in net_balances(seen).items()
+        for (account, asset), change in net_balances(seen, directory).items()
         if asset != ETHER
     ]
     return created + effect_lines(seen.model_copy(update={"storage": writes}), directory) + tokens

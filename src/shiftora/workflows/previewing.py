@@ -17,7 +17,7 @@ from shiftora.rpc.node import Node
 from shiftora.workflows.check.release.files import ReleaseFiles
 from shiftora.workflows.check.release.finality import until_final
 from shiftora.workflows.check.release.rest import Rest
-from shiftora.workflows.connect import is_development, local_node
+from shiftora.workflows.connect import find_node, is_development, local_node
 from shiftora.workflows.predict import preflight
 from shiftora.workflows.predict.listed import steps_from_file
 from shiftora.workflows.predict.named import preview_named, recipes_for
@@ -92,7 +92,7 @@ class PreviewJob:
 
     def _of_the_rest(self, stopped: Proposal) -> SavedPreview:
         """The manifest is brought up to date first, as the rest builds on what is mined."""
-        node, sender = self._node(), stopped.plan.sender
+        node, sender = find_node(self.rpc), stopped.plan.sender
         if self.sender not in (None, sender):
             raise Refused(f"{stopped.source} is for {sender}, and --sender is {self.sender}")
         files = ReleaseFiles(node.reader(), stopped, self.manifest, writes=not self.against)

@@ -131,6 +131,8 @@ def _event_text(event: Unrecorded) -> str:
 
 
 def _conclusion(found: auditing.Audit, scope: Scope, status: int) -> tuple[str, str]:
+    if found.missing or found.unfinished:
+        return "failed", "see above; what a step did counts as a change until its record holds"
     if names := found.to_allow:
         flags = shlex.join(word for name in names for word in ("--allow", name))
         return "failed", f"see above; to accept the changes that have no record, add {flags}"

@@ -7,7 +7,16 @@ say whether the plan, and the chain that the facts come from, deserve to be beli
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shiftora.evidence.checks import Check, Checks, Finding, Report, Verdict, gravest, not_checked
+from shiftora.evidence.checks import (
+    Check,
+    Checks,
+    Finding,
+    Report,
+    Verdict,
+    failed,
+    gravest,
+    not_checked,
+)
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.effects import Effects
 from shiftora.evidence.facts import Facts, Mined
@@ -110,6 +119,15 @@ def _deployment(plan: Plan, facts: Facts, created: bool) -> Check | None:
     return None if check and check.status == "passed" and not listed else check
 
 
+def _afterwards(facts: Facts) -> Check | None:
+    """A step may do as predicted, and yet end a release otherwise than its approver was shown."""
+    for log in facts.listing.releases if facts.listing else ():
+        if log.diverged_views and log.transactions[-1] == facts.mined.transaction.hash:
+            views = ", ".join(f"{each.contract}.{each.view}" for each in log.diverged_views)
+            return failed(f"the manifest says that its release did not leave {views} as previewed")
+    return None
+
+
 def _checks(
     plan: Plan, facts: Facts, directory: Directory, finding: Finding, effects: Check | None
 ) -> Checks:
@@ -132,6 +150,7 @@ def _checks(
             "rules": facts.by_rules.get("rules") if plan.steps else _UNPREDICTED,
             "deployment": _deployment(plan, facts, created=happened),
             "before": None if finding.verdict == "replaced" else facts.by_rules.get("before"),
+            "afterwards": _afterwards(facts),
         }
     created = finding.verdict == "matched"
     found |= contracts.code_and_origin(plan, facts, directory, created)

@@ -15,6 +15,7 @@ from shiftora.rpc.snapshot import Snapshot
 from shiftora.workflows.check.manifests import DeploymentReport
 from shiftora.workflows.check.release.files import ReleaseFiles
 from shiftora.workflows.check.release.progress import Progress
+from shiftora.workflows.check.release.rest import require_none_made
 from shiftora.workflows.predict.cautions import cautions_of, unused_addresses
 from shiftora.workflows.predict.gas import gas_ceiling
 from shiftora.workflows.predict.opening import proposal_of
@@ -25,7 +26,7 @@ from shiftora.workflows.store.contracts import Contracts
 
 
 def verify_plan(
-    plan: Plan, digest: str, path: Path, node: Node | None, known: Contracts
+    plan: Plan, digest: str, path: Path | None, node: Node | None, known: Contracts
 ) -> tuple[DeploymentReport, Proposal | None]:
     """There is a proposal only if the figures are right."""
     said, cautions, proposal = "every figure follows from the builds", [], None
@@ -59,6 +60,8 @@ def _deployable(node: Node | None, release: Proposal, known: Contracts) -> tuple
         progress = Progress(ReleaseFiles(node.reader(), release, listed, writes=False), ONE_LOOK)
         with progress.explaining_stops():
             if left := progress.steps_left():
+                if release.plan.sender_is_contract and not left[0]:
+                    require_none_made(node, release)
                 _, snapshot = recheck(node, release, left)
                 _require_no_code_left_open(snapshot, release, left)
                 if not left[0]:

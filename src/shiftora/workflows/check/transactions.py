@@ -6,11 +6,10 @@ from shiftora.builds.registry import by_runtime_hash
 from shiftora.errors import NotKnownYet
 from shiftora.evidence.checks import PASSED, Finding, failed
 from shiftora.evidence.document import hash_of
-from shiftora.evidence.facts import ContractOnChain, Mined
+from shiftora.evidence.facts import NOBODY, ContractOnChain, Mined
 from shiftora.evidence.judge.contracts import check_contract
 from shiftora.evidence.judge.execution import calls_inside
 from shiftora.evidence.plan import Plan
-from shiftora.evidence.safe import NOBODY
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.flight import Flight, Landed, Wait, follow
 from shiftora.rpc.node import Denied, Node, NodeError

@@ -68,15 +68,16 @@ class Verifier:
             return verify_transaction(self.node(), self._named_or_served, path, self.wait)
         fields = read_verifiable(path, target.named)
         with documents.naming(path):
-            if kind_of(fields) == "manifest":
-                listed = Contracts(documents.opened(Manifest, fields, path), path)
-                return verify_manifest(self.node(), listed, self.wait)
-            if kind_of(fields) != "record":
-                return self._verify_plan(fields, path)[0]
-            return self.verify_record(documents.opened(Record, fields, path), path)
+            return self.verify_document(fields, path)
 
-    def verify_record(self, record: Record, path: Path | None = None) -> Outcome:
-        """`path` is the record's file, if it has one."""
+    def verify_document(self, fields: dict[str, Any], path: Path | None = None) -> Report:
+        """`path` is its file, if it has one. A user's own builds are kept beside that."""
+        if kind_of(fields) == "manifest":
+            listed = Contracts(documents.opened(Manifest, fields, path), path)
+            return verify_manifest(self.node(), listed, self.wait)
+        if kind_of(fields) != "record":
+            return self._verify_plan(fields, path)[0]
+        record = documents.opened(Record, fields, path)
         chain_id = record.plan.chain_id
         contracts = self._contracts_for(chain_id)
         if path and record.plan.preview_digest and not contracts.manifest:
@@ -139,7 +140,7 @@ class Verifier:
         return outcome.saved(out, self.say), None
 
     def node(self) -> Node:
-        return self._answering()[0]
+        return self.connected.node if self.connected else self._answering()[0]
 
     def _answering(self) -> tuple[Node, int]:
         """A node that is down is waited for once, not once for each file."""
@@ -158,13 +159,15 @@ class Verifier:
         report = verify_manifest(self.node(), Contracts(files.manifest, out or path), self.wait)
         return report.made_by(outcomes, release.directory), out
 
-    def _verify_plan(self, fields: dict[str, Any], path: Path) -> tuple[Report, Proposal | None]:
+    def _verify_plan(
+        self, fields: dict[str, Any], path: Path | None
+    ) -> tuple[Report, Proposal | None]:
         """Only a manifest says which transactions a Safe made a release's steps in."""
         plan = documents.opened(Plan, fields, path, kind_of(fields))
         contracts = self._contracts_for(plan.chain_id)
-        beside = path.with_name(default_manifest(plan.chain_id).name)
+        beside = path and path.with_name(default_manifest(plan.chain_id).name)
         with suppress(BadInput):
-            if plan.kind == "preview" and contracts.manifest is None and beside.is_file():
+            if plan.kind == "preview" and not contracts.manifest and beside and beside.is_file():
                 contracts = self._load(beside)
         return verify_plan(plan, fields["digest"], path, self._node_for(plan.chain_id), contracts)
 

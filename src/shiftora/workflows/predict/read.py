@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from shiftora.errors import Refused
+from shiftora.evidence.facts import NOBODY
 from shiftora.evidence.plan import Step
-from shiftora.evidence.safe import NOBODY
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Node, NodeError
 from shiftora.workflows.deployment import Deployment

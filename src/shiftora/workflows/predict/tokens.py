@@ -7,7 +7,7 @@ from eth_hash.auto import keccak
 from shiftora.builds.abi import AbiFunction
 from shiftora.evidence.facts import Log
 from shiftora.evidence.plan import Step
-from shiftora.evidence.tokens import Token, token_transfer
+from shiftora.evidence.tokens import Token, may_move_a_token
 from shiftora.workflows.predict.simulators.scenario import Run
 
 _SYMBOL = AbiFunction({"name": "symbol", "inputs": [], "outputs": [{"type": "string"}]})
@@ -20,7 +20,7 @@ def tokens_in(runs: Iterable[Run]) -> list[str]:
     """Those that are moved, or that an allowance is given in."""
     logs = (log for run in runs for log in run.logs)
     return list(
-        dict.fromkeys(log.address for log in logs if token_transfer(log) or _is_an_approval(log))
+        dict.fromkeys(log.address for log in logs if may_move_a_token(log) or _is_an_approval(log))
     )
 
 

@@ -16,6 +16,7 @@ from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Node
 from shiftora.rpc.signers import Unsigned
 from shiftora.text import plain
+from shiftora.workflows.check.release.rest import require_none_made
 from shiftora.workflows.predict.cautions import cautions_of
 from shiftora.workflows.predict.opening import open_file
 from shiftora.workflows.predict.proposal import Proposal
@@ -24,7 +25,6 @@ from shiftora.workflows.send.safe_batch import (
     SafeHashes,
     hashes_of,
     require_as_approved,
-    require_none_made,
 )
 from shiftora.workflows.store import documents
 

@@ -8,13 +8,8 @@ from shiftora.evidence import cost, safe
 from shiftora.evidence.plan import Step
 from shiftora.evidence.safe import SafeTransaction
 from shiftora.rpc import calls
-from shiftora.rpc.flight import ONE_LOOK
-from shiftora.rpc.node import Node
 from shiftora.rpc.safes import multi_sends, safe_account
 from shiftora.rpc.snapshot import Snapshot
-from shiftora.text import plural
-from shiftora.workflows.check.release.files import ReleaseFiles
-from shiftora.workflows.check.release.rest import Rest
 from shiftora.workflows.predict.gas import gas_ceiling
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.recheck import difference_in, require_same_changes
@@ -39,20 +34,6 @@ class SafeHashes(NamedTuple):
     @property
     def signed(self) -> bytes:
         return safe.signed_hash(self.domain, self.message)
-
-
-def require_none_made(node: Node, proposal: Proposal) -> None:
-    """A Safe's nonce is no part of a preview, so nothing else keeps its batch from paying twice."""
-    plan = proposal.plan
-    if plan.kind == "review" or plan.salt:
-        return
-    left = Rest(ReleaseFiles(node.reader(), proposal, None), ONE_LOOK).steps
-    if made := len(plan.steps) - len(left):
-        rest = f"`shiftora preview --transactions {proposal.source}` gives the rest"
-        raise Refused(
-            f"the Safe has made {made} of these {plural(len(plan.steps), 'step')} since the "
-            f"preview; {rest if left else 'to make them again, make a new preview'}"
-        )
 
 
 def require_as_approved(snapshot: Snapshot, proposals: Sequence[Proposal]) -> None:

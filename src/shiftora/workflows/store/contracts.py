@@ -51,8 +51,10 @@ class Contracts:
 
     @cached_property
     def listing(self) -> Listing | None:
+        if self.manifest is None:
+            return None
         listed = {address: self.named(name) for address, name in self.names.items()}
-        return Listing(self.manifest.chain_id, listed, self.labels) if self.manifest else None
+        return Listing(self.manifest.chain_id, listed, self.labels, self.manifest.releases)
 
     def named(self, name: str) -> KnownContract:
         assert self.manifest is not None

@@ -37,6 +37,8 @@ class Recorded:
     """For each address that was written to."""
     _nonces: dict[tuple[str, str], range] = field(default_factory=dict)
     """By preview and transaction: the previewed nonces of the steps that it made."""
+    _step_counts: set[tuple[str, int]] = field(default_factory=set)
+    """Each preview's digest, with how long a record says that it is."""
 
     @property
     def in_order(self) -> list[RecordedTransaction]:
@@ -59,14 +61,20 @@ class Recorded:
         if part.preview_digest and part.nonce is not None:
             nonces = range(part.nonce, part.nonce + len(part.steps))
             self._nonces[part.preview_digest, hash_] = nonces
+        if part.preview_digest and part.preview_steps is not None:
+            self._step_counts.add((part.preview_digest, part.preview_steps))
         return result
 
     def _is_closed(self, outcome: Outcome) -> bool:
         record, log = outcome.record, self.manifest.log_of(outcome.plan.preview_digest or "")
-        stated = {(each.transaction, each.verdict) for each in log.unmatched} if log else set()
-        return bool(
-            (log and log.state == "closed" and (outcome.transaction_hash, "diverged") in stated)
-            and (record and record.verdict == "diverged")
+        if not (record and log and log.state == "closed"):
+            return False
+        if record.verdict == "matched":
+            return [*outcome.reasons("failed"), *outcome.reasons("not checked")] == ["afterwards"]
+        stated = {(each.transaction, each.verdict) for each in log.unmatched}
+        return (
+            (outcome.transaction_hash, "diverged") in stated
+            and record.verdict == "diverged"
             and record.observed in (None, outcome.observed)
             and outcome.checks["inclusion"] == outcome.checks["canonical"] == PASSED
         )
@@ -90,7 +98,7 @@ class Recorded:
 
     def unfinished(self, folder: Path) -> list[str]:
         """The releases that stopped and are not closed, or that leave out one of their steps."""
-        found, previewed = [], dict(_step_counts(folder))
+        found, counts = [], {*self._step_counts, *_step_counts_of_previews(folder)}
         for log in self.manifest.releases:
             keys = [(log.preview_digest, hash_) for hash_ in dict.fromkeys(log.transactions)]
             nonces = [self._nonces[key] for key in keys if key in self._nonces]
@@ -99,14 +107,14 @@ class Recorded:
             if (
                 log.state == "open"
                 or (log.state == "finished" and len(nonces) == len(keys) and (gaps or miscounted))
-                or previewed.get(log.preview_digest, log.steps) != log.steps
+                or any(of == log.preview_digest and count != log.steps for of, count in counts)
             ):
                 found.append(log.preview_digest)
         return found
 
 
-def _step_counts(folder: Path) -> Iterator[tuple[str, int]]:
-    """Of the previews beside a manifest, by digest. Only they show how long a release was."""
+def _step_counts_of_previews(folder: Path) -> Iterator[tuple[str, int]]:
+    """Of those beside a manifest, by digest. Not every record says how long its release was."""
     for path in filter(Path.is_file, folder.glob("*.json")):
         with suppress(ShiftoraError):
             fields = documents.read_fields(path)

@@ -14,9 +14,12 @@ from shiftora.evidence.plan import MAX_STEPS, Plan, PlannedStep, Step
 from shiftora.rpc import calls
 from shiftora.rpc.flight import ONE_LOOK, TOO_LONG_AGO, UNKNOWN_HASH, Flight, Landed, Wait, follow
 from shiftora.rpc.logs import FAR, Scanner
+from shiftora.rpc.node import Node
+from shiftora.text import plural
 from shiftora.workflows.check.release.files import ReleaseFiles
 from shiftora.workflows.check.release.found import FoundSteps
 from shiftora.workflows.check.release.progress import Progress
+from shiftora.workflows.predict.proposal import Proposal
 
 
 class Rest:
@@ -156,6 +159,20 @@ class Rest:
                     "step may have run; run this command again, with an archive node if that was "
                     "long ago"
                 )
+
+
+def require_none_made(node: Node, proposal: Proposal) -> None:
+    """A Safe's nonce is no part of a preview, so nothing else keeps its batch from paying twice."""
+    plan = proposal.plan
+    if plan.kind == "review" or plan.salt:
+        return
+    left = Rest(ReleaseFiles(node.reader(), proposal, None), ONE_LOOK).steps
+    if made := len(plan.steps) - len(left):
+        rest = f"`shiftora preview --transactions {proposal.source}` gives the rest"
+        raise Refused(
+            f"the Safe has made {made} of these {plural(len(plan.steps), 'step')} since the "
+            f"preview; {rest if left else 'to make them again, make a new preview'}"
+        )
 
 
 def _final_steps(files: ReleaseFiles, until_final: Wait) -> FoundSteps:

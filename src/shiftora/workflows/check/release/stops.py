@@ -12,7 +12,7 @@ from shiftora.evidence.summary import summary_json
 from shiftora.text import plural
 from shiftora.workflows.check.outcome import Outcome
 from shiftora.workflows.check.release.files import ReleaseFiles
-from shiftora.workflows.check.release.views import rights_with_no_view
+from shiftora.workflows.check.release.rights import rights_with_no_view
 from shiftora.workflows.predict.proposal import Proposal
 
 _SHOWN = 12
@@ -43,7 +43,7 @@ def stopped_by(release: Proposal, mined: MinedStep, outcome: Outcome, next_nonce
 
 def views_differ(release: Proposal, log: ReleaseLog) -> Refused:
     approved = {(each.contract, each.view): each.after for each in release.plan.changes or ()}
-    approved |= {name: each.after for name, each in rights_with_no_view(release).items()}
+    approved |= {(each.contract, each.name): each.after for each in rights_with_no_view(release)}
     differences = (
         f"{each.contract}.{each.view} is {json.dumps(each.answer)}, not the previewed "
         + json.dumps(approved.get((each.contract, each.view)))

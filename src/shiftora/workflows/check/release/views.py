@@ -1,15 +1,11 @@
 """A release's views and rights after its last step, beside what its preview said of them."""
 
-from collections.abc import Iterator
-
+from shiftora.evidence.facts import NOBODY
 from shiftora.evidence.manifest import Manifest
 from shiftora.evidence.release_log import ReleaseLog, ViewAnswer
-from shiftora.evidence.rights import getter_of, rights_in
-from shiftora.evidence.safe import NOBODY
-from shiftora.evidence.summary import net_assignments
-from shiftora.evidence.variables import Assignment
 from shiftora.rpc import calls, snapshot
 from shiftora.rpc.node import Node
+from shiftora.workflows.check.release.rights import rights_with_no_view
 from shiftora.workflows.predict.proposal import Proposal
 from shiftora.workflows.predict.views import read_views
 
@@ -33,38 +29,15 @@ def with_views(
                 views.append(ViewAnswer(**where, answer=answer))
             if answer != actual:
                 diverged.append(ViewAnswer(**where, answer=actual))
-        diverged += _rights_that_differ(node, release, rights, block)
+        held = node.in_batches([right.read_at(block) for right in rights])
+        diverged += [
+            ViewAnswer(contract=right.contract, view=right.name, answer=actual)
+            for right, actual in zip(rights, held, strict=True)
+            if actual not in (None, right.after)
+        ]
     elif old and old.transactions == log.transactions:
         views, diverged = old.views, old.diverged_views
     return log.model_copy(update={"views": views, "diverged_views": diverged})
-
-
-def rights_with_no_view(release: Proposal) -> dict[tuple[str, str], Assignment]:
-    """The variables behind "Rights afterwards", such as a role's entry, by contract and name.
-    Another account can undo one between two steps, where no step's own check would see it."""
-    directory, found = release.directory, {}
-    views = {(view.contract, view.name) for view in release.views}
-    for each in net_assignments(release.plan.effects, directory, unchanged=True):
-        write = each.writes[0]
-        variables = directory.variables(write.address)
-        has_view = (variables.contract, getter_of(each)) in views
-        if not (write.varies or has_view) and any(rights_in(each, variables, release.plan.sender)):
-            found[variables.contract, str(each.variable)] = each
-    return found
-
-
-def _rights_that_differ(
-    node: Node, release: Proposal, rights: dict[tuple[str, str], Assignment], block: int
-) -> Iterator[ViewAnswer]:
-    held = node.batch(*(calls.storage(*each.writes[0].place, block) for each in rights.values()))
-    for ((contract, name), right), word in zip(rights.items(), held, strict=True):
-        write = right.writes[0]
-        now = release.directory.variables(write.address).assignments(
-            [write.going(write.after, word)], unchanged=True
-        )
-        actual = next((each.after for each in now if each.variable == name), hex(word))
-        if actual != right.after:
-            yield ViewAnswer(contract=contract, view=name, answer=actual)
 
 
 def _block_with_state(node: Node, release: Proposal, hash_: str) -> int | None:
