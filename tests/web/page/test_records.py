@@ -99,7 +99,7 @@ def test_bad_file_gets_a_verdict_with_what_to_do_and_a_forgery_names_its_check(c
         (text[:200], "Not a record", "cut short"),
         ("", "Not a record", "Download record"),
         (json.dumps(edited), "Altered", "Get an untouched copy"),
-        ((FIXTURES / "review-v1.json").read_text(), "Not a record", "another kind of file"),
+        ((FIXTURES / "journal-v1.json").read_text(), "Not a record", "another kind of file"),
         (json.dumps(record | {"verdict": "fine"}), "Altered", "do not rely on it"),
         (json.dumps(record | {"version": 99}), "From a newer Shiftora", "Upgrade"),
         (json.dumps(resealed(record | {"verdict": "reverted"})), "Altered", "was changed"),
@@ -186,6 +186,28 @@ def test_page_gives_the_answer_of_verify(player, wallet, node, page, tmp_path):
             checker.hears(told["reason"].replace("--rpc", "a node"))
             verdicts.add(told["verdict"])
     assert verdicts >= {"matched", "diverged", "reorged"}
+
+
+def test_page_gives_the_answer_of_verify_on_a_manifest_and_a_preview(player, node, page, tmp_path):
+    player.go("Check")
+    checker, preview, moved = Checker(page), tmp_path / "preview.json", tmp_path / "moved.json"
+    flags = "--rpc", node.url, "--deployment", node.manifest
+    assert shiftora("preview", "--rpc", node.url, "--sender", "dev3", "--out", preview).status == 0
+    manifest = json.loads(node.manifest.read_text())
+    manifest["contracts"]["Sudoku"]["address"] = "0x" + "11" * 20
+    moved.write_text(json.dumps(manifest))
+    for path, verdict in (node.manifest, "matched"), (moved, "diverged"), (preview, "matched"):
+        told = shiftora("verify", path, "--json", *flags).json
+        checker.drop(path.read_text(), path.name)
+        statuses = {name: status.capitalize() for name, status in told["checks"].items()}
+        checker.finds(verdict.capitalize(), **statuses)
+        checker.hears(told["reason"])
+        checker.sees(told["contracts"]["Sudoku"]["address"])
+    checker.audit()
+
+    checker.drop(node.manifest.read_text())
+    page.get_by_label("Also ask this server").uncheck()
+    checker.hears("can be checked only against a node of its chain")
 
 
 def test_record_with_an_address_in_its_words_fits_a_phone_and_names_no_flag(checker, page):

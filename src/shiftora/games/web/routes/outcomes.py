@@ -1,6 +1,6 @@
 """An outcome as the page shows it: what `--json` prints, with the words that a person needs."""
 
-from shiftora.evidence.checks import MEANINGS
+from shiftora.evidence.checks import MEANINGS, Report
 from shiftora.evidence.cost import ether, gwei
 from shiftora.games.web.routes.game_json import Json
 from shiftora.workflows.check.outcome import Outcome
@@ -9,18 +9,22 @@ _UNITS = {"value": ether, "max_fee_per_gas": gwei, "max_priority_fee_per_gas": g
 
 
 def outcome_json(outcome: Outcome) -> Json:
-    told = outcome.as_json()
+    told = report_json(outcome)
+    return told | {"differences": [_with_units(each) for each in told["differences"]]}
+
+
+def report_json(report: Report) -> Json:
+    told = report.as_json()
     return told | {
         "reason": _without_flags(told["reason"]),
         "check_reasons": {name: _without_flags(why) for name, why in told["check_reasons"].items()},
-        "differences": [_with_units(each) for each in told["differences"]],
-        "check_meanings": {name: MEANINGS[name] for name in outcome.checks},
+        "check_meanings": {name: MEANINGS[name] for name in report.checks},
     }
 
 
 def _without_flags(words: str) -> str:
     """The page has no command line to add one to."""
-    return words.replace("--rpc", "a node")
+    return words.replace("; pass --rpc", "").replace("--rpc", "a node")
 
 
 def _with_units(difference: dict[str, str]) -> dict[str, str]:

@@ -23,8 +23,8 @@ const REFUSALS = {
   "not a record":
     "This is another kind of file, or a record that was cut short. Choose the whole .json file that Download record saved, or one from Shiftora’s records folder.",
   altered:
-    "This record was changed after it was saved, so do not rely on it. Get an untouched copy, or make a new one with shiftora verify and the transaction’s hash.",
-  "newer version": "This Shiftora cannot read that version of a record. Upgrade it, and try again.",
+    "This file was changed after it was saved, so do not rely on it. Get an untouched copy, or make a new record with shiftora verify and the transaction’s hash.",
+  "newer version": "This Shiftora cannot read that version of the file. Upgrade it, and try again.",
 };
 
 const view = $("#check-view");
@@ -53,13 +53,24 @@ function where(found) {
   return facts([
     ["Action", found.action && capital(found.action)],
     ["Wallet", code(found.account)],
-    ["Contract", code(found.contract)],
+    ...(found.contracts
+      ? Object.entries(found.contracts).map(([name, { address }]) => [name, code(address)])
+      : [["Contract", code(found.contract)]]),
     ["Chain", String(found.chain_id)],
     ["Transaction", code(found.transaction_hash)],
     ["In place of", code(found.replaces)],
-    ["Block", `${found.block.toLocaleString("en")}${depth}`],
-    ["Gas used", found.gas_used.toLocaleString("en")],
+    ["Block", found.block && `${found.block.toLocaleString("en")}${depth}`],
+    ["Gas used", found.gas_used?.toLocaleString("en")],
   ]);
+}
+
+/** Only a record has one. */
+function transaction(found) {
+  return [
+    found.effects.length > 0 && h("div", { class: "card" }, effects(found)),
+    found.predictions.map(found.predicted_by ? prediction : unpredicted),
+    found.differences.length > 0 && h("div", { class: "card" }, alterations(found)),
+  ];
 }
 
 function draw(found) {
@@ -72,13 +83,9 @@ function draw(found) {
     warning(found.note),
     !found.reason.includes(found.caveat) && warning(found.caveat),
     warning(found.late && "it was mined after its review had expired"),
+    found.cautions?.map(warning),
   );
-  fill(
-    $("#check-writes"),
-    found.effects.length > 0 && h("div", { class: "card" }, effects(found)),
-    found.predictions.map(found.predicted_by ? prediction : unpredicted),
-    found.differences.length > 0 && h("div", { class: "card" }, alterations(found)),
-  );
+  if (found.predictions) fill($("#check-writes"), transaction(found));
   fill(
     $("#check-checks"),
     h("div", { class: "card" }, checks(found)),
