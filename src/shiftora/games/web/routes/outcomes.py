@@ -9,8 +9,8 @@ _UNITS = {"value": ether, "max_fee_per_gas": gwei, "max_priority_fee_per_gas": g
 
 
 def outcome_json(outcome: Outcome) -> Json:
-    told = report_json(outcome)
-    return told | {"differences": [_with_units(each) for each in told["differences"]]}
+    differences = [_with_units(each._asdict()) for each in outcome.differences]
+    return report_json(outcome) | {"differences": differences}
 
 
 def report_json(report: Report) -> Json:
