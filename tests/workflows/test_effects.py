@@ -199,6 +199,12 @@ def test_a_replay_counts_only_if_it_gives_the_receipt(purse, without_anvil):
     assert f"a replay does not give the receipt of {hash_}" in run.json["reason"]
 
 
+def test_recheck_reads_the_predicted_slots_in_batches(purse, with_anvil):
+    review, purse.proxy.round_trips = purse.review("send", "Purse", "fill", 200), 0
+    assert purse.write("submit", review).status == 0
+    assert purse.proxy.round_trips < 50
+
+
 def test_700_slots_are_predicted_with_their_keys_and_verified(purse, with_anvil):
     run = purse.write("send", "Purse", "fill", 700, "--out", "record.json")
     assert run.status == 0, run.err

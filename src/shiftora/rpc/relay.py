@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from shiftora.errors import Refused, ShiftoraError
@@ -18,6 +19,7 @@ _BY_TRANSACTION = ("eth_getTransactionReceipt", "eth_getTransactionByHash")
 _NEWEST = ("latest", "pending", "safe", "finalized")
 _EMPTY_SLOT = "0x" + "00" * 32
 _HASH_LENGTH = 66
+_SLOTS_A_BATCH = 50
 _BLOCK_HASHES, _HASHES_KEPT = "0x0000f90827f1c53a10cb7a02335b175320002935", 8_191  # EIP-2935
 _FEWEST_STATES_KEPT = 16
 """A node that lacks the state of a younger block than this is lagging, and has not dropped it."""
@@ -61,6 +63,14 @@ class Relay:
     def storage(self, address: str, slot: int) -> int:
         with self._turn:
             return quantity(self._slot(address, slot, self.block))
+
+    def read_ahead(self, slots: Iterable[tuple[str, int]]) -> None:
+        """A simulator asks for one slot at a time, so those that it will need come in batches."""
+        with self._turn:
+            keys = dict.fromkeys((address.lower(), slot, self.block) for address, slot in slots)
+            new = [key for key in keys if not (key in self._slots or self._need_not_read(*key))]
+            for start in range(0, len(new), _SLOTS_A_BATCH):
+                self._read_slots(new[start : start + _SLOTS_A_BATCH])
 
     def block_hash(self, number: int) -> bytes:
         return bytes.fromhex(self._node.ask(calls.block_hash(number))[2:])
@@ -129,10 +139,16 @@ class Relay:
         if key not in self._slots:
             if self._need_not_read(*key):
                 return _EMPTY_SLOT
-            (self._slots[key],) = self._read_state(
-                key[2], lambda at: [Call("eth_getStorageAt", (address, hex(slot), hex(at)), _word)]
-            )
+            self._read_slots([key])
         return self._slots[key]
+
+    def _read_slots(self, keys: list[tuple[str, int, int]]) -> None:
+        """They are all of one block."""
+
+        def reads(block: int) -> list[Call[Any]]:
+            return [replace(calls.storage(at, slot, block), parse=_word) for at, slot, _ in keys]
+
+        self._slots.update(zip(keys, self._read_state(keys[0][2], reads), strict=True))
 
     def _need_not_read(self, address: str, slot: int, block: int) -> bool:
         if address == _BLOCK_HASHES:  # a fork reads a slot here only to overwrite it

@@ -187,6 +187,7 @@ def _require_same_effects(
     asked, limits = [each.step for each in steps], [each.gas_limit or 0 for each in steps]
     # Whoever executes a contract's transaction chooses its gas.
     ceiling = most_gas(now) if now.is_contract else max(gas_ceiling(now), *limits)
+    now.relay.read_ahead(write.place for each in steps for write in each.storage or ())
     with tracer(now) as trace:
         runs = trace(Scenario(asked, [ceiling] * len(steps), views=views, with_reads=True))
         limited = runs if now.is_contract else trace(Scenario(asked, limits))
