@@ -236,7 +236,7 @@ def _under_other_settings(
         (bytecode.compiler_of(code), bytecode.sources_hash(code))
         for code in (build.init_code, init_code)
     ]
-    if marks[0] != marks[1] or init_code.startswith(build.init_code):
+    if marks[0] != marks[1] or build.init_code in init_code:
         return
     version = build.compiler.removeprefix("vyper ").partition("+")[0]
     # With no hash the source may differ after all, so only the commonest other EVM is tried.
