@@ -16,6 +16,8 @@ REVERSIBLE_CHEATS = {
     "anvil_dropAllTransactions",
     "anvil_dropTransaction",
     "anvil_getAutomine",
+    "anvil_getIntervalMining",
+    "anvil_metadata",
     "anvil_mine",
     "anvil_setBalance",
     "anvil_setCode",
@@ -28,6 +30,7 @@ REVERSIBLE_CHEATS = {
     "evm_setAutomine",
     "evm_setNextBlockTimestamp",
     "evm_snapshot",
+    "hardhat_getAutomine",
 }
 """After any other cheat, such as a reorg or an impersonation, the next test gets a new anvil."""
 
