@@ -23,6 +23,17 @@ def bind(port: int) -> socket.socket:
     return listener
 
 
+def reserved(port: int) -> int:
+    """A port for another program to listen on. Port 0 picks a free one.
+
+    A connection that this end closes first leaves it in TIME_WAIT, so for a minute the system
+    picks it for nobody else. What then answers there is that program.
+    """
+    with bind(port) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return int(listener.getsockname()[1])
+
+
 def refusal(hosts: list[str], origins: list[str], allowed: str | None = None) -> str | None:
     """Why a request with these headers is not answered, if it may be a web site's.
 

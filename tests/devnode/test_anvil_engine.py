@@ -21,7 +21,7 @@ from tests.devnode.traffic import DEV0, STRANGER, Client, request
 from tests.support.anvil import anvil
 from tests.support.browser import chromium
 from tests.support.cli import shiftora
-from tests.support.programs import ROOT, foundry, free_port
+from tests.support.programs import ROOT, foundry
 from tests.web.api.serving import serving
 
 COMMAND = [sys.executable, "-m", "shiftora", "chain", "--engine", "anvil"]
@@ -107,7 +107,7 @@ def test_a_fork_gets_a_development_id_and_its_url_goes_nowhere(tmp_path):
 
 @pytest.mark.parametrize("form", ["--fork-url http://{}", "--fork-url={}", "-f{}", "http://{}"])
 def test_a_fork_that_fails_is_reported_without_its_url(form):
-    flags = form.format(f"127.0.0.1:{free_port()}/v2/{KEY}").split()
+    flags = form.format(f"127.0.0.1:{loopback.reserved(0)}/v2/{KEY}").split()
     status, said = refusal(*flags, *(["--retries", "0"] if form.startswith("-") else []))
     assert (status, "anvil stopped: " in said, KEY in said) == (1, True, False)
 

@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 
 import pytest
 
+from shiftora import loopback
 from shiftora.errors import BadInput
 from shiftora.jsonrpc.server import MAX_BODY, listen
 from tests.devnode import traffic
@@ -134,3 +135,11 @@ def test_leaving_the_context_hangs_up_and_frees_the_port(chain):
         assert connection.sock.recv(1, socket.MSG_PEEK) == b""
     with listen(chain.handle, port):
         assert traffic.Client.at(f"http://127.0.0.1:{port}")("eth_chainId") == "0x539"
+
+
+def test_reserved_port_is_given_to_nobody_else_and_can_still_be_listened_on():
+    port = loopback.reserved(0)
+    for _ in range(50_000):
+        with loopback.bind(0) as other:
+            assert other.getsockname()[1] != port
+    loopback.bind(port).close()

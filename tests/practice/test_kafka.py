@@ -9,6 +9,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import create_conn
 from aiokafka.protocol.admin import CreateAclsRequest, DeleteAclsRequest
 
+from shiftora import loopback
 from shiftora.errors import BadInput, NotKnownYet
 from shiftora.games.practice.board import Board
 from shiftora.games.practice.ledger import Ledger
@@ -17,7 +18,6 @@ from shiftora.games.practice.transports.kafka import KafkaConnection, KafkaTrans
 from shiftora.games.sudoku.grid import line
 from tests.support.broker import on, running_broker
 from tests.tools.broker.kafka import KafkaBroker
-from tests.tools.broker.process import free_port
 from tests.web.api.serving import EASY, SOLUTION
 
 pytestmark = [pytest.mark.anyio, on("kafka")]
@@ -106,7 +106,7 @@ async def test_topics_spread_over_a_cluster_are_followed_to_their_leaders(
             )
 
     with running_broker(transport) as first:
-        second = SecondNode(tmp_path, free_port())
+        second = SecondNode(tmp_path, loopback.reserved(0))
         try:
             second.start()
             monkeypatch.setenv("SHIFTORA_BROKER", second.url)

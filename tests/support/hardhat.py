@@ -10,8 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from shiftora import loopback
 from tests.support.network import until
-from tests.support.programs import TOOLS, free_port, npm_package, unavailable
+from tests.support.programs import TOOLS, npm_package, unavailable
 
 VERSION, NODE_VERSION = "3.18.0", "22.24.0"
 CONFIG = """export default {
@@ -41,7 +42,7 @@ def _installed():
 @contextmanager
 def hardhat():
     folder, node = _installed()
-    port = free_port()
+    port = loopback.reserved(0)
     command = [node, "node_modules/.bin/hardhat", "node", "--hostname", "127.0.0.1"]
     quiet = os.environ | {"HARDHAT_DISABLE_TELEMETRY": "true", "CI": "true"}
     with (

@@ -6,7 +6,6 @@ In CI a missing program fails the test instead.
 import os
 import platform
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -69,9 +68,3 @@ def vyper(version):
         launcher.write_text('#!/bin/sh\nexec "$VYPER_PYTHON" -m vyper "$@"\n')
     path = os.pathsep.join([str(launcher.parent), os.environ["PATH"]])
     return {"PATH": path, "PYTHONPATH": str(folder), "VYPER_PYTHON": sys.executable}
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]

@@ -6,11 +6,11 @@ import time
 import pytest
 from eth_abi import encode
 
+from shiftora import loopback
 from shiftora.rpc import http
 from tests.support.cli import shiftora
 from tests.support.forging import step_in
 from tests.support.network import WALLET
-from tests.support.programs import free_port
 from tests.support.proxy import HttpReply, error, result
 
 SLIDE = ("tiles", "slide", 7)
@@ -192,7 +192,7 @@ def test_rpc_url_reaches_no_output_and_no_file(bare, tmp_path):
     bare.proxy.on("eth_getBalance", lambda *_: error(f"bad key {KEY}2 in {url}"))
     runs.append(bare.write(*SLIDE))
     for broken in (
-        f"http://127.0.0.1:{free_port()}/{KEY}",
+        f"http://127.0.0.1:{loopback.reserved(0)}/{KEY}",
         f"wss://{host}/{KEY}",
         f"http://[{KEY}",
     ):

@@ -82,8 +82,7 @@ def started(
     port: int, flags: Sequence[str], env: dict[str, str], scratch: str | None = None
 ) -> Iterator[Anvil]:
     """Port 0 picks a free one. `scratch` is a folder for it to run in, which ends with it."""
-    with loopback.bind(port) as probe:  # so that what answers there later is this anvil
-        port = probe.getsockname()[1]
+    port = loopback.reserved(port)
     command = [anvil_program(), "--host", loopback.HOST, "--port", str(port), *flags]
     output = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with supervised(

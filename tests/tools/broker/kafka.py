@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 from filelock import FileLock
 
-from tests.tools.broker.process import LOOPBACK, TOOLS, BrokerProcess, NotInstalled, free_port
+from shiftora import loopback
+from tests.tools.broker.process import LOOPBACK, TOOLS, BrokerProcess, NotInstalled
 
 VERSION = "4.3.2"
 JARS = TOOLS / f"kafka-{VERSION}"
@@ -26,7 +27,7 @@ class KafkaBroker(BrokerProcess):
 
     def __init__(self, folder: Path, port: int) -> None:
         super().__init__(folder, port)
-        self._controller = f"{LOOPBACK}:{free_port()}"
+        self._controller = f"{LOOPBACK}:{loopback.reserved(0)}"
 
     @staticmethod
     def install() -> Path:

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 from filelock import FileLock
 
-from tests.tools.broker.process import LOOPBACK, TOOLS, BrokerProcess, NotInstalled, free_port
+from shiftora import loopback
+from tests.tools.broker.process import LOOPBACK, TOOLS, BrokerProcess, NotInstalled
 
 VERSION = "4.2.5"
 PREFIX = TOOLS / "rabbitmq"
@@ -55,11 +56,11 @@ class RabbitMQBroker(BrokerProcess):
             "HOME": str(folder),
             "LANG": "C.UTF-8",
             "ERL_EPMD_ADDRESS": LOOPBACK,
-            "ERL_EPMD_PORT": str(free_port()),
+            "ERL_EPMD_PORT": str(loopback.reserved(0)),
             "ERL_AFLAGS": "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
             "ERL_CRASH_DUMP": str(folder / "crash"),
             "RABBITMQ_NODENAME": "shiftora@localhost",
-            "RABBITMQ_DIST_PORT": str(free_port()),
+            "RABBITMQ_DIST_PORT": str(loopback.reserved(0)),
             "RABBITMQ_CONF_ENV_FILE": str(folder / "no-env.conf"),
             "RABBITMQ_ADVANCED_CONFIG_FILE": str(folder / "no-advanced.config"),
             "RABBITMQ_CONFIG_FILE": str(folder / "rabbitmq.conf"),
