@@ -8,6 +8,7 @@ from shiftora.evidence.plan import Step
 from shiftora.workflows.predict.gas import enough_gas, gas_ceiling
 from shiftora.workflows.predict.reverts import StepFails
 from shiftora.workflows.predict.simulation import observe
+from tests.support.network import network
 from tests.support.proxy import error, result
 from tests.support.simulating import snapshot_of
 
@@ -45,6 +46,15 @@ def test_gas_cap_is_named_only_where_the_chain_has_one(bare, with_anvil):
     bare.proxy.on("eth_estimateGas", capped)
     with pytest.raises(StepFails, match="needs more than this chain's cap of 16,777,216 gas"):
         observed(bare, ABOVE_THE_CAP)
+
+
+def test_cap_that_only_a_broadcast_shows_is_named_too(tmp_path):
+    with network(tmp_path, "--hardfork", "osaka", "--enable-tx-gas-limit") as net:
+        net.set_code(TARGET, ABOVE_THE_CAP)
+        net.mine()
+        run = net.write("send", TARGET, "burn()")
+    assert (run.status, run.json["sent"], "--tip" in run.err) == (1, False, False)
+    assert "needs more than this chain's cap of 16,777,216 gas" in run.err
 
 
 def test_code_above_the_chains_limit_is_refused(bare, without_anvil):

@@ -15,6 +15,7 @@ from shiftora.evidence.document import Address, Count, Hash, Hex, Part, hash_of
 from shiftora.evidence.facts import Mined, Receipt
 from shiftora.retries import poll
 from shiftora.rpc import calls
+from shiftora.rpc.fees import TRANSACTION_GAS_CAP
 from shiftora.rpc.node import Call, Denied, Node, NodeError, Pruned
 
 UNKNOWN_HASH = "0x" + "0" * 64
@@ -27,6 +28,7 @@ _HAS_IT = re.compile(
 )
 """Behind a load balancer, the node that says this may not be the one that is asked next."""
 _TOO_DEAR = re.compile(r"exceeds the configured cap|fee cap exceeded", re.IGNORECASE)
+_OVER_THE_GAS_CAP = re.compile(r"tx_gas_limit_cap|gas limit too high", re.IGNORECASE)
 _NO_STATE = re.compile(r"missing trie node|out ?of ?range", re.IGNORECASE)
 
 
@@ -123,13 +125,17 @@ def send(node: Node, flight: Flight, replacing: bool = False) -> str | None:
             return None
         if isinstance(error, Denied):
             raise Rejected(str(error), transaction_hash=flight.newest_hash) from None
-        way = "lower" if _TOO_DEAR.search(error.said) else "higher"
-        raise Rejected(
-            f"the node rejected the transaction: {error.said}; if that is about its fees, try "
-            f"again with a {way} --tip or --max-fee",
-            transaction_hash=flight.newest_hash,
-        ) from None
+        why = f"the node rejected the transaction: {error.said}; {_remedy(error.said)}"
+        raise Rejected(why, transaction_hash=flight.newest_hash) from None
     return None
+
+
+def _remedy(said: str) -> str:
+    if _OVER_THE_GAS_CAP.search(said):  # anvil can have a cap that none of its estimates shows
+        cap = f"this chain's cap of {TRANSACTION_GAS_CAP:,} gas for one transaction"
+        return f"it needs more than {cap}, so split it"
+    way = "lower" if _TOO_DEAR.search(said) else "higher"
+    return f"if that is about its fees, try again with a {way} --tip or --max-fee"
 
 
 def _knows_of(node: Node, flight: Flight, replacing: bool) -> bool:

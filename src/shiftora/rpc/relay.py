@@ -3,7 +3,6 @@
 import json
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from shiftora.errors import Refused, ShiftoraError
@@ -146,7 +145,8 @@ class Relay:
         """They are all of one block."""
 
         def reads(block: int) -> list[Call[Any]]:
-            return [replace(calls.storage(at, slot, block), parse=_word) for at, slot, _ in keys]
+            asked = ((address, hex(slot), hex(block)) for address, slot, _ in keys)
+            return [Call("eth_getStorageAt", params, _word) for params in asked]
 
         self._slots.update(zip(keys, self._read_state(keys[0][2], reads), strict=True))
 
