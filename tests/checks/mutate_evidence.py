@@ -13,7 +13,13 @@ from tests.checks.covering import CoveringJudge
 from tests.checks.mutation import Mutant, Source
 
 EQUIVALENTS = Path(__file__).with_name("equivalent_evidence.toml")
-FOLDERS = ("src/shiftora/evidence", "src/shiftora/evidence/judge", "src/shiftora/workflows/check")
+FOLDERS = (
+    "src/shiftora/evidence",
+    "src/shiftora/evidence/judge",
+    "src/shiftora/workflows/check",
+    "src/shiftora/workflows/check/audit",
+    "src/shiftora/workflows/check/release",
+)
 TESTS = (
     "tests/evidence/test_*.py",
     "tests/workflows/test_verify*.py",
@@ -24,6 +30,9 @@ TESTS = (
     "tests/workflows/test_simulated_writes.py",
     "tests/workflows/test_safe*.py",
     "tests/workflows/test_calls.py",
+    "tests/workflows/test_effects.py",
+    "tests/workflows/test_audit*.py",
+    "tests/workflows/test_stopped_releases.py",
 )
 CHECK = re.compile(r"raise\b|(inclusion\.)?check_\w+\(")
 ARITHMETIC = {"+": ("-",), "-": ("+",)}
