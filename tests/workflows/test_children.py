@@ -1,13 +1,15 @@
 """A contract that a step's callee creates is held to its init code, arguments and all."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
 from shiftora.builds.compiler import compile_file
 from shiftora.evidence.creation import created_address
 from tests.support.cli import shiftora
-from tests.support.network import GWEI, OTHER
+from tests.support.forging import forge
+from tests.support.network import GWEI, OTHER, WALLET
 from tests.support.programs import ROOT
 from tests.support.protocol import Steps, calldata, returning
 
@@ -42,6 +44,21 @@ def test_a_child_that_another_makes_first_stops_the_release_before_it_is_paid(ba
     assert (run.status, run.json["verdict"]) == (1, "diverged")
     assert "Wallet is not created" in run.err
     assert (len(bare.broadcasts), bare.rpc("eth_getBalance", child, "latest")) == (3, "0x0")
+
+
+def test_a_reviews_child_is_read_by_its_blueprint_and_held_to_its_arguments(bare):
+    steps, factory, _ = with_a_factory(bare, "Wallet")
+    steps.previewed().deployed()
+    call, child = ("send", "Factory", "make", "Wallet_blueprint"), created_address(factory, 1)
+    shown = shiftora(*bare.arguments(*call, "--sender", WALLET.address, "--out", "r.json")).out
+    assert f"a new Wallet at {child}" in shown
+    assert f"{child}.owner  nobody -> {WALLET.address}" in shown
+
+    run = bare.write(*call, "--out", "record.json")
+    assert [each["variable"] for each in run.json["storage"]] == ["owner"]
+    assert bare.run("verify", "record.json", "--strict").status == 0
+    forge(Path("record.json"), plan__steps__0__creates__0__last_arguments="0x" + "00" * 32)
+    assert bare.run("verify", "record.json").status == 1
 
 
 @pytest.mark.parametrize("simulator", ["with_anvil", "without_anvil"])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from eth_utils.hexadecimal import encode_hex
 
@@ -15,6 +15,7 @@ from shiftora.builds.roles import DEFAULT_ADMIN_ROLE, role_name
 from shiftora.builds.standards import amounts_in, standard_event, standard_function
 from shiftora.builds.values import call_text, name_text
 from shiftora.evidence.cost import ether
+from shiftora.evidence.document import hash_of
 from shiftora.evidence.effects import WORD, Effects, Emitted, NewContract, words_of
 from shiftora.evidence.events import Event, raw_field_names, read_event
 from shiftora.evidence.facts import Log
@@ -32,6 +33,14 @@ NODES_WORD = "a simulation is the node's own word; no independent rules checked 
 
 VARIED_ETHER = "ether"
 """What `--vary` takes for an amount of ether that differs from block to block."""
+
+
+class Model(NamedTuple):
+    """A build, or a blueprint's content, of which a factory may make one more."""
+
+    name: str
+    init_code: bytes
+    layout: Layout | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Directory:
     """For each proxy, where its code has been, the latest first."""
     tokens: Mapping[str, Token] = field(default_factory=dict)
     nfts: Collection[str] = ()
+    models: Callable[[], Sequence[Model]] = tuple
 
     def with_labels(self, labels: Mapping[str, Label]) -> Self:
         """A file's word serves only where nothing else is known."""
@@ -71,15 +81,25 @@ class Directory:
         )
 
     def during(self, *steps: Effects) -> Self:
-        """With what these steps show: the code that each proxy runs, and which tokens are NFTs."""
+        """With what these steps show: each proxy's code, each child's layout, and the NFTs."""
         logs = (each.log for step in steps for each in step.events or ())
         nfts = {log.address for log in logs if log.topics[3:] and _is_of_an_nft(log)}
         found = implementations_in(steps)
-        if not (found or nfts):
+        created = (new for step in steps for new in step.creates)
+        children = {new.address: it.layout for new in created if (it := self.model_of(new))}
+        if not (found or nfts or children):
             return self
         return replace(
-            self, implementations={**self.implementations, **found}, nfts={*self.nfts, *nfts}
+            self,
+            implementations={**self.implementations, **found},
+            nfts={*self.nfts, *nfts},
+            layout_at=lambda address: children.get(address) or self.layout_at(address),
         )
+
+    def model_of(self, new: NewContract) -> Model | None:
+        """For a contract that gets no name of its own, as a review's child enters no manifest."""
+        models = () if new.address in self.names else self.models()
+        return next((it for it in models if hash_of(it.init_code) == new.init_code_hash), None)
 
     def code_of(self, address: str) -> list[str]:
         """Where the code is that answers at an address: its own, and then a proxy's logic."""

@@ -123,7 +123,8 @@ class NewContract(Part):
     init_code_hash: Hash | None = None
     """With the constructor's arguments, but for the `last_arguments`."""
     last_arguments: Data = b""
-    """The end of the init code, from the first argument that depends on the block."""
+    """The end of the init code, from the first argument that depends on the block. For a review's
+    child of a known build, all of its arguments."""
     arguments_moving: list[Moving] = []
 
     @classmethod

@@ -142,7 +142,8 @@ def _call_rows(proposal: Proposal, planned: PlannedStep) -> Rows:
         )
         rows += [("contract", where), ("code hash", planned.runtime_hash)]
     for new in planned.creates:
-        name = directory.names.get(new.address, "a contract")
+        model = directory.model_of(new)
+        name = directory.names.get(new.address, f"a new {model.name}" if model else "a contract")
         # They are decoded again, as JSON does not say which is a decimal.
         arguments = name in proposal.recipes and proposal.recipes[name].figures(name)["arguments"]
         made = call_text(name, arguments) if arguments else name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from shiftora.errors import Refused
-from shiftora.evidence.directory import VARIED_ETHER, Directory
+from shiftora.evidence.directory import VARIED_ETHER, Directory, Model
 from shiftora.evidence.effects import (
     BlockTime,
     Effects,
@@ -53,19 +53,24 @@ class Observation:
         """Refuses a field that cannot be predicted, unless `vary` names it."""
         run, is_call = self.run, self.step.init_code is None  # a creation returns its code
         returns = [(each.when, words_of(each.returned)) for each in (run, *self.later)]
+        events = [self._emitted(index, directory, vary) for index in range(len(run.logs))]
+        creates = [self._predicted_contract(at, directory, vary) for at in run.created]
         return Effects(
-            events=[self._emitted(index, directory, vary) for index in range(len(run.logs))],
-            creates=[self._predicted_contract(at, directory, vary) for at in run.created],
+            events=events,
+            creates=creates,
             traced=True,
-            storage=predicted_writes(run, self.later, directory),
+            storage=predicted_writes(run, self.later, directory.during(Effects(creates=creates))),
             payments=self._payments(vary),
             implementations=run.implementations,
             returned=run.returned if is_call else None,
             returned_moving=_moving(returns) if is_call else [],
         )
 
-    def new_contract(self, address: str) -> NewContract:
-        """If its immutables depend on the block, the hash stops before the first that does."""
+    def new_contract(self, address: str, models: Sequence[Model] = ()) -> NewContract:
+        """If its immutables depend on the block, the hash stops before the first that does.
+
+        The hash of its init code stops at the end of a model's, and so shows a reader which it is.
+        """
         code = self.run.created[address]
         known = min(_common_prefix(code, run.created[address]) for run in (self.run, *self.later))
         known -= (known - len(code)) % 32  # an immutable is a whole word, counted from the end
@@ -74,7 +79,9 @@ class Observation:
         init_code = self.run.init_codes[address]
         if any(len(each) != len(init_code) for _, each in init_codes):
             raise Refused(f"the init code of {address} differs from block to block")
-        open_bytes = len(init_code) - min(_common_prefix(init_code, each) for _, each in init_codes)
+        steady = [_common_prefix(init_code, each) for _, each in init_codes]
+        steady += [len(each.init_code) for each in models if init_code.startswith(each.init_code)]
+        open_bytes = len(init_code) - min(steady)
         open_bytes = min(-(-open_bytes // 32) * 32, len(init_code))  # so is an argument
         moving = _moving(
             [(when, words_of(each[len(each) - open_bytes :])) for when, each in init_codes]
@@ -85,7 +92,7 @@ class Observation:
     def _predicted_contract(
         self, address: str, directory: Directory, vary: Collection[str]
     ) -> NewContract:
-        new = self.new_contract(address)
+        new = self.new_contract(address, () if address in directory.names else directory.models())
         if unnamed := [name for name in directory.varied_arguments(new) if name not in vary]:
             raise _unpredictable(unnamed)
         return new

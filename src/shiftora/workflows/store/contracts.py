@@ -8,10 +8,11 @@ from typing import Self
 
 from shiftora.builds.abi import Abi
 from shiftora.builds.build import Build
+from shiftora.builds.bytecode import blueprint_content
 from shiftora.builds.layout import Layout, layout_of
 from shiftora.builds.registry import packaged
 from shiftora.builds.roles import role_name
-from shiftora.evidence.directory import Directory
+from shiftora.evidence.directory import Directory, Model
 from shiftora.evidence.facts import KnownContract, Listing, Origin
 from shiftora.evidence.labels import Label, joined_labels
 from shiftora.evidence.manifest import Manifest
@@ -103,4 +104,13 @@ def directory_from(names: Mapping[str, str], build_at: Callable[[str], Build | N
     def role_of(word: str) -> str | None:
         return role_name(word, filter(None, map(build_at, names)))
 
-    return Directory(names, abi_at, layout_at=layout_at, role_of=role_of)
+    @cache
+    def models() -> list[Model]:
+        return [
+            Model(build.name.removesuffix("_blueprint"), init_code, layout_at(address))
+            for address in names
+            if (build := build_at(address)) and build.form in (None, "blueprint")
+            for init_code in [blueprint_content(build.runtime_code) or build.init_code]
+        ]
+
+    return Directory(names, abi_at, layout_at=layout_at, role_of=role_of, models=models)
