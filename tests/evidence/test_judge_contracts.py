@@ -397,3 +397,69 @@ def test_release_of_two_steps_lists_the_creation_of_its_contract(digest, transac
     log = ReleaseLog(preview_digest=digest, steps=2, transactions=transactions)
     manifest = Manifest(chain_id=1, contracts={"Shop": ENTRY}, preview_digest=HASH, releases=[log])
     assert check_release_logs(manifest).status == status
+
+
+@pytest.mark.parametrize(("closed_by", "status"), [(OTHER_HASH, "passed"), (HASH, "failed")])
+def test_release_is_closed_only_by_a_later_one(closed_by, status):
+    first = ReleaseLog(preview_digest=HASH, steps=2, transactions=[HASH], closed_by=closed_by)
+    later = ReleaseLog(preview_digest=OTHER_HASH, steps=1, transactions=[OTHER_HASH])
+    manifest = Manifest(chain_id=1, contracts={}, releases=[first, later])
+    assert check_release_logs(manifest).status == status
+
+
+@pytest.mark.parametrize(("init_code", "status"), [(CREATING.data, "passed"), (b"evil", "failed")])
+def test_origin_that_only_a_record_shows_is_held_to_the_build(init_code, status):
+    origin = Origin(50, recorded=NewContract.of(SHOP, b"code", init_code))
+    assert check_contract(KNOWN, ContractOnChain(b"code", origin))["origin"].status == status
+
+
+def test_called_code_is_not_checked_again_after_the_runners_recheck():
+    case = plan_of(pay(runtime_hash=CODE_HASH)), sent(pay().step, [paid(5)])
+    gone = {"contracts": {SHOP: ContractOnChain(b"")}, "rechecked": True}
+    assert statuses(*case, **gone).keys() == {"inclusion", "canonical"}
+
+
+@pytest.mark.parametrize(
+    ("builds", "rechecked", "preview_digest", "name"),
+    [
+        ([BUILD], False, None, "code"),
+        ([], True, HASH, "code"),
+        ([], True, None, "same_code"),
+        ([], False, HASH, "same_code"),
+    ],
+)
+def test_new_code_is_a_builds_only_if_one_is_known_or_its_preview_was_opened(
+    builds, rechecked, preview_digest, name
+):
+    at = created_address(ME, 7)
+    planned = creation(CREATING, at)
+    plan, known = plan_of(planned, preview_digest=preview_digest), KNOWN._replace(builds=builds)
+    landed = sent(CREATING, [planned.events[0].log])
+    checks = statuses(plan, landed, known={at: known}, contracts={at: FOUND}, rechecked=rechecked)
+    assert checks.keys() & {"code", "same_code"} == {name}
+
+
+def booked(name):
+    return {STRANGER: Label(name=name, from_book=True)}
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "status"),
+    [
+        ("Bank", booked("Bank"), "passed"),
+        ("Bank", {}, "not checked"),
+        ("Bank", booked("Mint"), "failed"),
+        (None, booked("Mint"), "not checked"),
+        ("Shop", {}, "failed"),
+        ("Shop", booked("Shop"), "passed"),  # the manifest's Shop came later
+    ],
+)
+def test_name_from_an_address_book_is_held_to_the_one_that_the_manifest_keeps(name, kept, status):
+    label = {"name": name, "from_book": True} if name else {"abi": [ABI[1]]}
+    listing = Listing(1, {SHOP: KNOWN}, kept)
+    assert check_listing(with_a_strangers_log(**label), listing).status == status
+
+
+def test_names_of_a_contract_whose_build_is_lost_are_unchecked_for_that_reason():
+    listing = Listing(1, {SHOP: KNOWN._replace(builds=[])})
+    assert "the build of Shop is unknown" in check_listing(labelled(), listing).reason

@@ -3,12 +3,27 @@
 import pytest
 
 from shiftora.evidence.effects import Effects, NewContract, Payment, StorageWrite
+from shiftora.evidence.facts import Listing
+from shiftora.evidence.judge import verdict_alone
 from shiftora.evidence.judge.state import check_effects
 from shiftora.evidence.plan import Move
-from tests.support.judging import DIRECTORY, ME, SHOP, STRANGER, paid, pay, plan_of, sent
+from shiftora.evidence.release_log import ReleaseLog, ViewAnswer
+from tests.support.judging import (
+    DIRECTORY,
+    HASH,
+    ME,
+    SHOP,
+    STRANGER,
+    judged,
+    paid,
+    pay,
+    plan_of,
+    sent,
+)
 
 OURS, OTHER = (StorageWrite(address=SHOP, slot=slot, before=0, after=5) for slot in (1, 2))
 PREDICTED = pay(traced=True, storage=[OURS], payments=[])
+FEE = ViewAnswer(contract="Shop", view="fee", answer=905)
 SURPLUS = {
     "storage": {"storage": [OURS, OTHER]},
     "ether": {"payments": [Payment(payer=SHOP, payee=ME, wei=1)]},
@@ -48,3 +63,28 @@ def test_surplus_fails_unless_an_unpredicted_step_may_have_made_it(surplus):
 
 def test_unpredicted_step_does_not_excuse_a_predicted_slot():
     assert checked([PREDICTED, pay()], seen(storage=[OTHER])).status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("observed", "verdict"),
+    [(seen(), "matched"), (seen(storage=[OTHER]), "diverged"), (Effects(), "not checked")],
+)
+def test_verdict_on_a_right_receipt_follows_the_effects(observed, verdict):
+    plan, landed = plan_of(PREDICTED), sent(PREDICTED.step, [paid(5)])
+    assert judged(plan, landed, observed=observed).finding.verdict == verdict
+    assert verdict_alone(plan, landed, False, observed) == verdict
+
+
+@pytest.mark.parametrize(
+    ("transactions", "views", "verdict"),
+    [
+        ([HASH], [FEE], "diverged"),
+        ([HASH, "0x" + "9" * 64], [FEE], "matched"),
+        ([HASH], [], "matched"),
+    ],
+)
+def test_only_the_last_step_diverges_with_its_releases_views(transactions, views, verdict):
+    log = ReleaseLog(preview_digest=HASH, steps=2, transactions=transactions, diverged_views=views)
+    listing = Listing(1, {}, releases=[log])
+    judgement = judged(plan_of(pay()), sent(pay().step, [paid(5)]), listing=listing)
+    assert judgement.finding.verdict == verdict
