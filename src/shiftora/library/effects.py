@@ -53,8 +53,8 @@ def effects(
     else:
         raise BadInput("web3.py's receipt does not know its node; write `effects(receipt, w3)`")
     given = {address_of(account): name for name, account in (names or {}).items()}
-    directory = directory_for(trace.frames, given, look_up)
     run = Run.of(when, trace._replace(logs=logs))
+    directory = directory_for(run, given, look_up)
     writes = [_as_seen(write, when) for write in predicted_writes(run, (), directory)]
     seen = run.effects(Effects()).model_copy(update={"storage": writes})
     text = "\n".join(map(str, _lines(seen, directory))) or "changes nothing"

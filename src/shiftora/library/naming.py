@@ -14,18 +14,16 @@ from shiftora.builds.layout import layout_of
 from shiftora.builds.registry import packaged
 from shiftora.errors import BadInput
 from shiftora.evidence.directory import Directory
-from shiftora.rpc.traces import Frame
 from shiftora.workflows.predict.naming import project_builds
+from shiftora.workflows.predict.simulators.scenario import Run
 
 Known = tuple[str | None, Build | None]
 """What a framework calls an address, and the build of its code."""
 
 
-def directory_for(
-    frames: Sequence[Frame], given: Mapping[str, str], look_up: Callable[[str], Known]
-) -> Directory:
+def directory_for(run: Run, given: Mapping[str, str], look_up: Callable[[str], Known]) -> Directory:
     """`given` are the test's own names, by address. A second Token is `Token_2`."""
-    names, builds, uses = dict(given), {}, Counter(given.values())
+    frames, names, builds, uses = run.frames, dict(given), {}, Counter(given.values())
     for address in dict.fromkeys(at for frame in frames for at in (frame.caller, frame.to)):
         name, builds[address] = look_up(address)
         name = name or ("sender" if address == frames[0].caller else None)
@@ -33,7 +31,7 @@ def directory_for(
             uses[name] += 1
             names[address] = name + f"_{uses[name]}" * (uses[name] > 1)
     # A proxy's storage is laid out by the code that ran in it.
-    builds |= {it.caller: builds[it.to] for it in frames if it.kind == "DELEGATECALL"}
+    builds |= {proxy: builds[ran[-1]] for proxy, ran in run.implementations.items()}
     layouts = {address: layout_of(build) for address, build in builds.items() if build}
     return Directory(names, layout_at=layouts.get)
 

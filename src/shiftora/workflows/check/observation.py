@@ -10,7 +10,7 @@ from shiftora.errors import Refused
 from shiftora.evidence import encoding
 from shiftora.evidence.chain_logs import chains_own
 from shiftora.evidence.effects import BlockTime, Effects, Slot
-from shiftora.evidence.facts import Header, Json, Mined, Receipt, Transaction, quantity
+from shiftora.evidence.facts import Json, Mined, Receipt, Transaction
 from shiftora.evidence.judge.execution import safes_in
 from shiftora.evidence.plan import Plan, PlannedStep, Step
 from shiftora.evidence.safe import NONCE_SLOT
@@ -127,7 +127,7 @@ def _replay(node: Node, chain_id: int, mined: Mined) -> Iterator[Trace]:
     if count > 1:
         header, transactions = node.ask(calls.block(number))
         receipts = receipts_of(node, number, header.transaction_hashes)
-    block, relay = as_mined(mined.header), Relay(node, chain_id, number - 1)
+    block, relay = SimulatedBlock.as_mined(mined.header), Relay(node, chain_id, number - 1)
     or_anvil = "" if find_anvil() else f", or {GET_ANVIL}"
 
     def call_on_node(message: object) -> bytes | None:
@@ -170,19 +170,6 @@ def engine_on(relay: Relay) -> Iterator[Engine]:
         from shiftora.workflows.predict.simulators.local import LocalEngine  # it takes a second
 
         yield LocalEngine(relay)
-
-
-def as_mined(header: Header) -> SimulatedBlock:
-    fields = header.raw
-    return SimulatedBlock(
-        BlockTime(header.timestamp, header.number),
-        base_fee=quantity(fields.get("baseFeePerGas") or "0x0"),
-        tip=0,
-        randomness=decode_hex(fields.get("mixHash") or "0x").rjust(32, b"\0"),
-        coinbase=decode_hex(fields.get("miner") or "0x").rjust(20, b"\0"),
-        gas_limit=quantity(fields.get("gasLimit") or hex(2**32)),
-        was_mined=True,
-    )
 
 
 def _message(transaction: Transaction, receipt: Receipt, base_fee: int) -> Json:

@@ -74,7 +74,7 @@ class Outcome(Report):
     def predicted_events(self) -> list[ReadLog]:
         """Once it is mined, a field that follows the block has the value that it should have."""
         steps = self.plan.steps[:1] if self.plan.only_moves else self.plan.steps
-        when = self.mined and BlockTime(self.mined.header.timestamp, self.mined.header.number)
+        when = self.mined and BlockTime.of(self.mined.header)
         return [
             (log, self.directory.event(log))
             for step in steps
@@ -107,7 +107,7 @@ class Outcome(Report):
         seen = self.observed.model_copy(
             update={"events": [Emitted.of(log) for log, _ in self.actual_events]}
         )
-        keys = seen.possible_keys(BlockTime(self.mined.header.timestamp, self.mined.header.number))
+        keys = seen.possible_keys(BlockTime.of(self.mined.header))
         keys = [
             *map(account_topic, filter(None, [self.plan.sender])),
             *words_of(self.mined.transaction.data[4:]),

@@ -10,7 +10,7 @@ from shiftora.errors import ShiftoraError
 from shiftora.evidence.creation import is_contract
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.effects import BlockTime
-from shiftora.evidence.facts import Json, quantity
+from shiftora.evidence.facts import Header, Json, quantity
 from shiftora.evidence.plan import MAX_STEPS, Step
 from shiftora.jsonrpc import METHOD_NOT_FOUND, error
 from shiftora.rpc import traces
@@ -57,7 +57,7 @@ class Recorder:
         self._at_snapshot: dict[int, tuple[int, bool]] = {}
         self._warped = False
         """Whether the script has moved the clock since its last step."""
-        self.first_block: Json = fork.ask("eth_getBlockByNumber", "latest", False)
+        self.first_block = Header.from_json(fork.ask("eth_getBlockByNumber", "latest", False))
         self.recorded: list[ScriptStep] = []
         self.cautions: dict[str, str] = {}
         self.problem: str | None = None
@@ -161,8 +161,9 @@ class Recorder:
             ]
         )
         to = checksummed(mined["to"]) if mined.get("to") else None
-        step, when = Step(to, quantity(mined["value"]), decode_hex(mined["input"])), time_of(block)
-        last = self.recorded[-1].run.when if self.recorded else time_of(self.first_block)
+        step = Step(to, quantity(mined["value"]), decode_hex(mined["input"]))
+        when = BlockTime.of(Header.from_json(block))
+        last = self.recorded[-1].run.when if self.recorded else BlockTime.of(self.first_block)
         seconds = when.timestamp - last.timestamp if self._warped else 0
         pause = Pause(when.number - last.number - 1, seconds)
         return ScriptStep(step, Run.of(when, Trace.from_json(*traced)), pause)
@@ -188,7 +189,7 @@ class Recorder:
 
     def _cost(self, request: Json) -> int:
         """The most that a node may want the sender to hold."""
-        gas = request.get("gas") or self.first_block["gasLimit"]
+        gas = request.get("gas") or self.first_block.raw["gasLimit"]
         offered = _number(request.get("maxFeePerGas") or request.get("gasPrice") or 0)
         price = offered or 2 * quantity(self._fork.ask("eth_gasPrice"))
         return _number(request.get("value") or 0) + _number(gas) * price
@@ -205,10 +206,6 @@ class Recorder:
     def _refuse(self, problem: str) -> Json:
         self.problem = self.problem or problem
         return error(f"Shiftora stopped the script, as it {problem}")
-
-
-def time_of(block: Json) -> BlockTime:
-    return BlockTime(quantity(block["timestamp"]), quantity(block["number"]))
 
 
 def _number(value: str | int) -> int:

@@ -9,11 +9,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from eth_utils.hexadecimal import decode_hex
-
 from shiftora.errors import BadInput, Refused
 from shiftora.evidence.cost import ether
-from shiftora.evidence.facts import Json, quantity
+from shiftora.evidence.facts import Header
 from shiftora.evidence.plan import MAX_STEPS, Step
 from shiftora.jsonrpc.server import serving
 from shiftora.processes import supervised
@@ -23,7 +21,7 @@ from shiftora.rpc.relay import Relay
 from shiftora.text import plain, without_urls
 from shiftora.workflows.predict.forking import forked
 from shiftora.workflows.predict.leftovers import scratch_for
-from shiftora.workflows.predict.recorder import Recorder, time_of
+from shiftora.workflows.predict.recorder import Recorder
 from shiftora.workflows.predict.recording import Recording
 from shiftora.workflows.predict.script_environment import ScriptEnvironment
 from shiftora.workflows.predict.simulators.fork import ForkEngine
@@ -114,17 +112,9 @@ class _Script:
                 raise self._refusal(problem, output, stopped_by_us=bool(recorder.problem))
             return scratch.forge_ran
 
-    def _as_forge_ran(self, steps: Sequence[Step], block: Json) -> Iterator[Run]:
+    def _as_forge_ran(self, steps: Sequence[Step], header: Header) -> Iterator[Run]:
         """forge works out every argument before it sends anything, all in the newest block."""
-        where = SimulatedBlock(
-            time_of(block),
-            base_fee=quantity(block.get("baseFeePerGas") or "0x0"),
-            tip=0,
-            randomness=decode_hex(block.get("mixHash") or "0x").rjust(32, b"\0"),
-            coinbase=decode_hex(block["miner"]),
-            gas_limit=quantity(block["gasLimit"]),
-            was_mined=True,
-        )
+        where = SimulatedBlock.as_mined(header)
         with forked(self.relay) as fork:
             engine = ForkEngine(fork)
             engine.override(self.sender, Override(balance=2 * _SPARE_ETHER))

@@ -19,8 +19,8 @@ from shiftora.rpc.relay import Relay
 from shiftora.workflows.check.audit.recorded import Recorded, RecordedTransaction
 from shiftora.workflows.check.audit.scope import Subject
 from shiftora.workflows.check.audit.storage import StorageLedger
-from shiftora.workflows.check.observation import as_mined, engine_on
-from shiftora.workflows.predict.simulators.scenario import VIEW_GAS, Override
+from shiftora.workflows.check.observation import engine_on
+from shiftora.workflows.predict.simulators.scenario import VIEW_GAS, Override, SimulatedBlock
 from shiftora.workflows.predict.views import View, read_views
 
 Answers = dict[View, Any]
@@ -145,7 +145,8 @@ class ViewAudit:
         emptied: Collection[str] = (),
     ) -> Answers:
         """In the block of `header`, on today's state with these `slots` and without the `gains`."""
-        chain_id, block = self.recorded.manifest.chain_id, as_mined(header)._replace(base_fee=0)
+        chain_id = self.recorded.manifest.chain_id
+        block = SimulatedBlock.as_mined(header)._replace(base_fee=0)
         relay, answers = _AlteredRelay(self.node, chain_id, self.head, slots, emptied), {}
         with engine_on(relay) as engine:
             for address, wei in gains.items():

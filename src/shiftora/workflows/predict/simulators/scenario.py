@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple, Self
 
 from eth_hash.auto import keccak
+from eth_utils.hexadecimal import decode_hex
 
 from shiftora.evidence.effects import (
     BlockTime,
@@ -17,7 +18,7 @@ from shiftora.evidence.effects import (
     keys_at_hand,
     words_of,
 )
-from shiftora.evidence.facts import Json, Log, account_topic
+from shiftora.evidence.facts import Header, Json, Log, account_topic, quantity
 from shiftora.evidence.plan import Step
 from shiftora.rpc.chain_rules import number_shift
 from shiftora.rpc.snapshot import Snapshot
@@ -65,6 +66,19 @@ class SimulatedBlock(NamedTuple):
     gas_limit: int
     was_mined: bool = False
     """Whether it is a block of the chain, so that the hashes of earlier ones are known."""
+
+    @classmethod
+    def as_mined(cls, header: Header) -> Self:
+        fields = header.raw
+        return cls(
+            BlockTime.of(header),
+            base_fee=quantity(fields.get("baseFeePerGas") or "0x0"),
+            tip=0,
+            randomness=decode_hex(fields.get("mixHash") or "0x").rjust(32, b"\0"),
+            coinbase=decode_hex(fields.get("miner") or "0x").rjust(20, b"\0"),
+            gas_limit=quantity(fields.get("gasLimit") or hex(2**32)),
+            was_mined=True,
+        )
 
 
 class Override(NamedTuple):
