@@ -21,8 +21,11 @@ _MINIMAL_PROXY = re.compile("363d3d373d3d3d363d73([0-9a-f]{40})5af43d82803e903d9
 
 
 def proxy_target(code: bytes) -> bytes | None:
-    """The address that this code forwards every call to, if it is a minimal proxy (ERC-1167)."""
-    found = _MINIMAL_PROXY.fullmatch(code.hex())
+    """The address that this code forwards every call to, if it is a minimal proxy (ERC-1167).
+
+    A clone's arguments may follow it, and cannot run.
+    """
+    found = _MINIMAL_PROXY.match(code.hex())
     return bytes.fromhex(found[1]) if found else None
 
 

@@ -102,8 +102,13 @@ class Directory:
         return next((it for it in models if hash_of(it.init_code) == new.init_code_hash), None)
 
     def code_of(self, address: str) -> list[str]:
-        """Where the code is that answers at an address: its own, and then a proxy's logic."""
-        return [address, *self.implementations.get(address, ())]
+        """Where the code is that answers at an address: its own, and then a proxy's logic.
+
+        A beacon logs `Upgraded` too, but has no fallback to pass a call on.
+        """
+        logic = self.implementations.get(address, ())
+        own = self.abi_at(address) if logic else None
+        return [address] if own and not own.has_fallback else [address, *logic]
 
     def abis(self, address: str) -> list[Abi]:
         """Of the builds that answer at an address."""
@@ -161,7 +166,17 @@ class Directory:
 
     def declared(self, log: Log) -> AbiEvent | None:
         """By the ABI of its own emitter if possible, as two contracts' events may look alike."""
-        return self._declared_by_abi(log) or standard_event(log.raw)
+        return self._declared_by_abi(log) or standard_event(log.raw) or self._delegated(log)
+
+    def _delegated(self, log: Log) -> AbiEvent | None:
+        """What no build at an address declares was logged by a library or a module that it ran."""
+        if self.abis_on_trust(log.address) is not None:
+            return None
+        found = {abi.event_for(log.raw) for abi in self.every_abi()} - {None}
+        return found.pop() if len(found) == 1 else None
+
+    def every_abi(self) -> list[Abi]:
+        return list(filter(None, map(self.abi_at, self.names)))
 
     def _declared_by_abi(self, log: Log) -> AbiEvent | None:
         abis = [*self.abis(log.address), *(self.abis_on_trust(log.address) or ())]
@@ -229,7 +244,7 @@ class Directory:
         return [f"{self.name(new.address)}.{name}" for name in dict.fromkeys(found)]
 
     def variables(self, address: str) -> Variables:
-        layout, latest = self.layout_at(address), self.implementations.get(address, ())[:1]
+        layout, latest = self.layout_at(address), self.code_of(address)[1:2]
         if logic := _first(map(self.layout_at, latest)):
             layout = behind_proxy(logic, layout) if layout else logic
         return Variables(self.name(address), layout, self.names)

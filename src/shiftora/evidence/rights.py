@@ -26,6 +26,8 @@ _NAMED_LIKE_A_RIGHT = re.compile(
 )
 _ROLE = re.compile(r"(?:\w+\.)*(?:hasRole\[(\w+)\]|_roles\[(\w+)\]\.(?:hasRole|members))\[\w+\]")
 _UNLIMITED = 2**255
+_EVERYONE = "the zero address, which may mean anyone,"
+"""A role that is granted to it is open to all in OpenZeppelin's timelock."""
 
 Fate = Literal["gets", "keeps", "loses"]
 
@@ -128,9 +130,12 @@ def rights_in(change: Assignment, variables: Variables, sender: str = "") -> Ite
         elif re.fullmatch("_?(wards|\\w*roles)", name, re.IGNORECASE):
             yield from _held(holder, before, before == after and after, f"{before} in {listed}")
             yield from _held(holder, False, before != after and after, f"{after} in {listed}")
+        elif type(after) is int and re.match("_?roles", change.variable):  # as in AccessManager
+            yield from _held(holder, before, after, f"a place in {listed}")
 
 
 def _held(holder: str, before: object, after: object, what: str) -> Iterator[Right]:
+    holder = _EVERYONE if holder == NOBODY else holder
     if before or after:
         yield Right(holder, "keeps" if before and after else "gets" if after else "loses", what)
 
@@ -186,14 +191,15 @@ def _logged_rights(plan: Plan, directory: Directory, address: str) -> Iterator[R
     for event in _events_of(plan, directory, address):
         match event:
             case "OwnershipTransferred", [ShownAddress() as old, ShownAddress() as new]:
-                moves += [(old, f"{contract}.owner", False), (new, f"{contract}.owner", True)]
+                owners = ((at, holds) for at, holds in ((old, False), (new, True)) if at != NOBODY)
+                moves += [(at, f"{contract}.owner", holds) for at, holds in owners]
             case "Approval", [ShownAddress() as payer, ShownAddress() as spender, int(units)]:
                 allowances[payer, spender] = units
     held: dict[tuple[str, str], tuple[bool, bool]] = {}
     for holder, what, holds in moves:
         held[holder, what] = held.get((holder, what), (not holds,))[0], holds
     for (holder, what), (before, after) in held.items():
-        yield from _held(holder, before, after, what) if holder != NOBODY else ()
+        yield from _held(holder, before, after, what)
     for (owner, taker), units in allowances.items():
         if units:  # a token need not log what is spent of it
             right = _may_spend(taker, owner, units, address, directory)

@@ -1,5 +1,6 @@
 """A contract's storage as its source names it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
@@ -271,7 +272,8 @@ class Variables:
         if type_.meaning == "flag" and 0 < value < 2 ** len(type_.flags):
             text = " | ".join(name for bit, name in enumerate(type_.flags) if value >> bit & 1)
         # Zero is the admin's role only where roles are kept. Elsewhere it is just empty.
-        may_be_named = any(word) or "role" in variable.lower()
+        own_name = re.sub(r"\[.*?\]", "", variable).rpartition(".")[2]
+        may_be_named = any(word) or "role" in own_name.lower()
         if type_.abi_type == "bytes32" and self.layout and may_be_named:
             text = self.layout.constants.get(word) or role_name(value) or text
         return Value(value, text)

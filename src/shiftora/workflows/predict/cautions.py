@@ -7,10 +7,13 @@ from eth_utils.address import is_checksum_address
 
 from shiftora.builds import registry
 from shiftora.builds.abi import AbiEntry
+from shiftora.builds.standards import standard_event
 from shiftora.evidence.creation import FACTORY
 from shiftora.evidence.directory import Directory
 from shiftora.evidence.judge.names import check_labels_alone, check_listing
 from shiftora.evidence.plan import PlannedStep
+from shiftora.evidence.rights import rights_after
+from shiftora.evidence.summary import net_assignments, net_balances
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call
 from shiftora.rpc.snapshot import Snapshot
@@ -71,30 +74,43 @@ def _of_steps(release: Proposal) -> Iterator[str]:
 
 def _pays_a_booked_account(directory: Directory, planned: PlannedStep, address: str) -> bool:
     """A first payment to someone whom the address book names is no typing mistake."""
-    function = directory.function(planned.step)
-    transfers = function and function.signature == "transfer(address,uint256)"
-    return address in directory.booked and bool(
-        not planned.data or (transfers and address != planned.to)
-    )
+    changes = net_balances(planned, directory).items()
+    paid = any(account == address and change > 0 for (account, _), change in changes)
+    return paid and address in directory.booked and not (planned.data and address == planned.to)
 
 
 def _of_the_factory(release: Proposal) -> Iterator[str]:
     """With a salt, a constructor's `msg.sender` is the factory, which cannot use what it gets."""
-    for change in release.plan.changes or ():
-        if change.after == FACTORY:
-            yield (
-                f"{change.contract}.{change.view} will be the CREATE2 factory, so nobody can act "
-                "as it; pass the owner to the constructor"
-            )
-    for planned in release.plan.steps:
-        for event in (release.directory.event(each.log) for each in planned.events or ()):
+    plan, directory = release.plan, release.directory
+    views = [f"{it.contract}.{it.view}" for it in plan.changes or () if it.after == FACTORY]
+    for view in views:
+        yield (
+            f"{view} will be the CREATE2 factory, so nobody can act as it; pass the owner to the "
+            "constructor"
+        )
+    for planned in plan.steps:
+        logs = (each.log for each in planned.events or ())
+        for event in (directory.event(log) for log in logs if not standard_event(log.raw)):
             for field in (name for name, value in event.fields.items() if value == FACTORY):
                 yield f"{event.name}.{field} of {event.emitter} is the CREATE2 factory, and not you"
-    if release.plan.salt and _may_favour_the_factory(release):
+    # What a standard's event means is known, so there only the outcome counts.
+    if any(step.to == FACTORY for step in plan.steps):
+        held = (each for each in _left_with_the_factory(release) if each not in views)
+        yield from (f"the CREATE2 factory, and not you, is left with {each}" for each in held)
+    if plan.salt and _may_favour_the_factory(release):
         yield (
             "with a salt, a constructor's msg.sender is the factory and not you, so any "
             "ownership or tokens that it gives to msg.sender are lost"
         )
+
+
+def _left_with_the_factory(release: Proposal) -> Iterator[str]:
+    plan, directory = release.plan, release.directory
+    rights = rights_after(plan, net_assignments(plan.effects, directory), directory)
+    yield from (it.what for it in rights if it.holder == FACTORY and it.fate != "loses")
+    for (account, asset), change in net_balances(plan.effects, directory).items():
+        if account == FACTORY and change > 0:
+            yield f"tokens of {directory.name(asset)}"
 
 
 def _may_favour_the_factory(release: Proposal) -> bool:

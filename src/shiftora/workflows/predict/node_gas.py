@@ -120,7 +120,8 @@ def _needs(snapshot: Snapshot, trials: Sequence[_Trial]) -> list[int]:
         if gas is None:
             raise Refused(
                 f"{_DIFFERENT}, and by its rules step {trial.number} fails with all the gas that "
-                "a transaction can have; make that step smaller, or release it afterwards by itself"
+                "the node lets a call have; use a node that allows more (geth's --rpc.gascap is "
+                "50M by default), make that step smaller, or release it afterwards by itself"
             )
     return [gas or 0 for gas in found]
 

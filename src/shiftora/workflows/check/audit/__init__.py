@@ -131,7 +131,7 @@ def _events_of(contracts: Contracts) -> Iterator[Subject]:
     directory = contracts.directory
     for address, name in contracts.names.items():
         abis, on_trust = directory.abis(address), directory.abis_on_trust(address)
-        abis += [] if on_trust is None else [*on_trust, standard_abi()]
+        abis += directory.every_abi() if on_trust is None else [*on_trust, standard_abi()]
         yield from (Subject(name, event.name) for abi in abis for event in abi.events)
         yield Subject(name, UNKNOWN_EVENT)
 

@@ -51,11 +51,14 @@ def rights_with_no_view(release: Proposal) -> list[ShownRight]:
 
 
 def _in_storage(right: Assignment, variables: Variables) -> ShownRight:
+    """One that holds the time of its grant has only to be set."""
     write = right.writes[0]
+    is_a_time = write.follows and not right.offset
 
     def value_in(word: str) -> Any:
         now = variables.assignments([write.going(write.after, quantity(word))], unchanged=True)
-        return next((each.after for each in now if each.variable == right.variable), word)
+        value = next((each.after for each in now if each.variable == right.variable), word)
+        return right.after if is_a_time and value else value
 
     def read_at(block: int) -> Call[Any]:
         return replace(calls.storage(*write.place, block), parse=value_in)
