@@ -121,6 +121,25 @@ def test_one_preview_can_be_sent_as_several_batches(bare, safe, with_anvil):
     assert verify(safe, safe.call((shop, steps[2].data))).status == 0
 
 
+@pytest.mark.parametrize("given", [0, 1])
+def test_chain_shows_the_batch_whose_hash_was_not_given(bare, safe, with_anvil, given):
+    assert preview(safe, *(Step(OTHER.address, wei, b"") for wei in (5, 6))).status == 0
+    batch = export(safe).json
+    safe.call((OTHER.address, b"unrelated"))
+    hashes = [safe.execute(batch | {"transactions": [each]}) for each in batch["transactions"]]
+    run = verify(safe, hashes[given])
+    assert run.status == 0, run.err
+    assert json.loads(bare.manifest.read_text())["releases"][0]["transactions"] == hashes
+
+
+def test_step_that_the_safe_made_out_of_order_is_never_asked_for_again(bare, safe, with_anvil):
+    assert preview(safe, *(Step(OTHER.address, wei, b"") for wei in (5, 6))).status == 0
+    batch = export(safe).json
+    _, first = (safe.execute(batch | {"transactions": [it]}) for it in batch["transactions"][::-1])
+    run = verify(safe, first)
+    assert (run.status, "send the rest" in run.err, "not in order" in run.err) == (1, False, True)
+
+
 def test_answer_is_about_the_batch_and_an_earlier_twin_is_not_taken_for_it(bare, safe, with_anvil):
     steps = [Step(OTHER.address, wei, b"") for wei in (5, 6)]
     assert preview(safe, *steps).status == 0

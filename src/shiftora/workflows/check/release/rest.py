@@ -127,11 +127,7 @@ class Rest:
         sender, steps = self._plan.sender, self._found.steps
         own = {each.transaction for each in steps.values() if each.ran}
         if is_contract(self._node.ask(calls.code(sender, self._head))):
-            scan = Scanner(self._node, None, FAR).back(
-                [sender], (self._plan.block or 0) + 1, self._head
-            )
-            logs = sorted(log for _, some in scan for log in some)
-            hashes = dict.fromkeys(log.transaction_hash for log in logs)
+            hashes = executions_since(self._node, self._plan, self._head)
             flights = [Flight(hash=hash_) for hash_ in hashes if hash_ not in own]
         else:
             nonces = range(self._release.nonce_of(0), self._nonce)[: 2 * MAX_STEPS]
@@ -159,6 +155,13 @@ class Rest:
                     "step may have run; run this command again, with an archive node if that was "
                     "long ago"
                 )
+
+
+def executions_since(node: Node, plan: Plan, head: int) -> list[str]:
+    """The transactions in which a plan's sender, a contract, has logged since it was made."""
+    scan = Scanner(node, None, FAR).back([plan.sender], (plan.block or 0) + 1, head)
+    logs = sorted(log for _, some in scan for log in some)
+    return list(dict.fromkeys(log.transaction_hash for log in logs))
 
 
 def require_none_made(node: Node, proposal: Proposal) -> None:

@@ -12,6 +12,7 @@ from shiftora.workflows.check.release import by_nonce, salted
 from shiftora.workflows.check.release.files import ReleaseFiles
 from shiftora.workflows.check.release.found import FoundSteps, is_made
 from shiftora.workflows.check.release.progress import Progress
+from shiftora.workflows.check.release.rest import Rest, executions_since
 
 
 def finish_with(files: ReleaseFiles, hashes: Sequence[str], wait: Wait) -> list[Outcome]:
@@ -20,8 +21,13 @@ def finish_with(files: ReleaseFiles, hashes: Sequence[str], wait: Wait) -> list[
     found, release = progress.found, files.release
     landed = [found.wait_for(hash_, hash_) for hash_ in dict.fromkeys(hashes)]
     with progress.explaining_stops():
-        outcomes = [_enter(found, it) for it in sorted(landed, key=lambda it: it.mined.position)]
+        outcomes, others = [], _other_batches(found, landed)
+        for each in sorted([*landed, *others], key=lambda it: it.mined.position):
+            if each not in others or _makes_what_is_due(found, each.mined):
+                outcomes.append(_enter(found, each))
         if left := progress.steps_left():
+            if others and len(Rest(files, wait).steps) < len(left):
+                raise Refused("the Safe has made later steps too, but not alone or not in order")
             title = release.directory.title(release.plan.steps[left[0]])
             raise NotKnownYet(
                 f"{len(found.steps)} of {len(release.plan.steps)} steps are made; send the rest, "
@@ -30,6 +36,26 @@ def finish_with(files: ReleaseFiles, hashes: Sequence[str], wait: Wait) -> list[
             )
         progress.require_all_checked()
     return outcomes
+
+
+def _other_batches(found: FoundSteps, given: Sequence[Landed]) -> list[Landed]:
+    """If the given ones leave a step out, the Safe may have made it in another transaction."""
+    plan, hashes = found.plan, {each.mined.transaction.hash for each in given}
+    listed = [it for it in found.files.listed.values() if it.ran and it.transaction not in hashes]
+    executions = [execution_of(plan, each.mined) for each in given]
+    made = len(listed) + sum(len(each.calls or ()) for each in executions)
+    if plan.salt or made >= len(plan.steps) or not any(each.by_safe for each in executions):
+        return []
+    others = (it for it in executions_since(found.node, plan, found.head()) if it not in hashes)
+    return [found.wait_for(hash_, hash_) for hash_ in others]
+
+
+def _makes_what_is_due(found: FoundSteps, mined: Mined) -> bool:
+    execution = execution_of(found.plan, mined)
+    if execution.fault or sum(each.ran for each in found.steps.values()) == len(found.plan.steps):
+        return False
+    indexes = _steps_due_for(found, mined)
+    return bool(indexes) and found.is_own(indexes, mined)
 
 
 def _enter(found: FoundSteps, landed: Landed) -> Outcome:
