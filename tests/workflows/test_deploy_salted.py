@@ -12,8 +12,10 @@ from shiftora.evidence.creation import FACTORY
 from tests.support.deploying import Previewed, journal_entries
 from tests.support.network import OTHER, WALLET, network
 from tests.support.programs import ROOT
+from tests.support.protocol import calldata
 from tests.support.proxy import error, result
 from tests.support.safe import Safe
+from tests.support.stopping import at_broadcast
 
 SALT = bytes(31) + b"\x2a"
 TILES = current_build("ShiftoraTiles").init_code
@@ -118,6 +120,41 @@ def test_step_that_was_not_checked_does_not_pass_when_it_is_run_again(bare):
     assert previewed.deploy().status == 3
     bare.proxy.heal()
     assert (list(previewed.deployed()["contracts"]), bare.nonce()) == (["Till"], 1)
+
+
+@pytest.fixture
+def till_and_tiles(bare):
+    """The preview shows the factory as `Till.owner`, which anyone can change."""
+    shutil.copytree(ROOT / "tests/fixtures/audited", "contracts")
+    return Previewed(bare, "Till", "ShiftoraTiles", "--salt", "2a")
+
+
+def take_the_till(net, previewed):
+    till = previewed.fields["contracts"]["Till"]["address"]
+    net.send(OTHER, to=till, data=calldata("set_owner(address)", OTHER.address))
+
+
+@pytest.mark.parametrize("by_a_stranger", [False, True])
+def test_right_that_moves_before_the_end_is_a_divergence(bare, till_and_tiles, by_a_stranger):
+    if by_a_stranger:
+        for step in till_and_tiles.fields["steps"]:
+            bare.send(OTHER, to=FACTORY, data=step["data"])
+        take_the_till(bare, till_and_tiles)
+    else:
+        at_broadcast(bare, 2, before=lambda: take_the_till(bare, till_and_tiles))
+    for run in (till_and_tiles.deploy(), till_and_tiles.deploy()):
+        assert (run.status, run.json["verdict"]) == (1, "diverged")
+        assert f'Till.owner is "{OTHER.address}", not the previewed' in run.err
+
+
+def test_right_that_moves_after_the_end_is_none(bare, till_and_tiles):
+    till_and_tiles.deployed()
+    take_the_till(bare, till_and_tiles)
+    assert till_and_tiles.deploy().status == 0
+    bare.proxy.on(
+        "eth_call", lambda at, on: on() if int(at[1], 16) > 2 else error("missing trie node")
+    )
+    assert till_and_tiles.deploy().json["verdict"] == "not checked"
 
 
 def test_lost_nonce_needs_no_new_preview(bare):

@@ -39,6 +39,8 @@ class FoundSteps:
         self.steps: dict[int, MinedStep] = {}
         """Those that the chain has shown to this run."""
         self.unmatched: dict[int, Outcome] = {}
+        self.strangers: set[str] = set()
+        """The salted contracts that this run found made by another than the release's sender."""
         self._blocks: dict[int, str] = {}
         """By number, the hashes that have to stay for all that was found to hold."""
         self._reorgs = 0

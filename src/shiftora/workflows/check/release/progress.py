@@ -69,9 +69,11 @@ class Progress:
 
     def require_views_as_previewed(self) -> bool:
         """Once every step has run. False if the node no longer has the state that they left."""
+        if self._plan.salt:
+            return salted.require_views_as_previewed(self.found)
         read = self._files.read_views_again()
         if (log := self._files.log) and log.diverged_views:
-            raise stops.views_differ(self._release, log)
+            raise stops.views_differ(self._release, log.diverged_views, log.transactions[-1])
         return read
 
     def require_all_checked(self) -> None:

@@ -8,14 +8,15 @@ from shiftora.evidence.effects import Emitted, NewContract
 from shiftora.evidence.facts import Mined
 from shiftora.evidence.judge.execution import execution_of
 from shiftora.evidence.plan import Plan, PlannedStep, Step
-from shiftora.evidence.release_log import MinedStep
+from shiftora.evidence.release_log import MinedStep, ViewAnswer
 from shiftora.rpc import calls
 from shiftora.rpc.flight import UNKNOWN_HASH
 from shiftora.workflows.check.origin import find_origin
+from shiftora.workflows.check.release import views
 from shiftora.workflows.check.release.conflicts import require_new_code
 from shiftora.workflows.check.release.entries import new_entry
 from shiftora.workflows.check.release.found import FoundSteps, is_made
-from shiftora.workflows.check.release.stops import Resumable
+from shiftora.workflows.check.release.stops import Resumable, views_differ
 from shiftora.workflows.predict.proposal import Proposal
 
 
@@ -56,6 +57,9 @@ def _adopt(found: FoundSteps, name: str) -> bool:
         )
     if not listed:
         files.say(f"{name} is already at {new.address}")
+        sent = origin.transaction
+        if not (sent and found.plan.sender in (sent.sender, sent.to)):
+            found.strangers.add(name)
     if origin.transaction and part.steps[0].data in origin.transaction.data:
         landed = found.wait_for(origin.transaction.hash, name)
         whole = part if index is None else part_made_by(found.release, landed.mined)
@@ -78,6 +82,31 @@ def _adopt(found: FoundSteps, name: str) -> bool:
     )
     if not (listed and listed.block == origin.block):
         files.add({name: entry})
+    return True
+
+
+def require_views_as_previewed(found: FoundSteps) -> bool:
+    """False if they are otherwise today, and the node has dropped the state that would excuse that.
+
+    A stranger may have made a contract long ago, so it has to be as previewed when it is adopted.
+    """
+    files, release = found.files, found.release
+
+    def diverged_at(block: int) -> list[ViewAnswer]:
+        return views.read_afterwards(found.node, release, files.manifest, block)[1]
+
+    if not (found.steps and views.is_shown(release) and (diverged := diverged_at(found.head()))):
+        return True
+    entries = filter(None, map(files.entry_of, found.steps))
+    last = max(entries, key=lambda entry: entry.block)
+    if found.strangers:
+        files.add({}, dropped=found.strangers)  # or the next run would take them as checked
+    elif views.has_state(found.node, release, last.block):
+        diverged = diverged_at(last.block)
+    else:
+        return False
+    if diverged:
+        raise views_differ(release, diverged, last.transaction_hash or UNKNOWN_HASH)
     return True
 
 

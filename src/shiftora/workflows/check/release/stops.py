@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from shiftora.errors import NotKnownYet, Refused, ShiftoraError
 from shiftora.evidence.checks import Finding
 from shiftora.evidence.cost import ether
-from shiftora.evidence.release_log import MinedStep, ReleaseLog
+from shiftora.evidence.release_log import MinedStep, ViewAnswer
 from shiftora.evidence.summary import summary_json
 from shiftora.text import plural
 from shiftora.workflows.check.outcome import Outcome
@@ -41,18 +41,18 @@ def stopped_by(release: Proposal, mined: MinedStep, outcome: Outcome, next_nonce
     return Refused(why, verdict=mined.verdict, transaction_hash=mined.transaction)
 
 
-def views_differ(release: Proposal, log: ReleaseLog) -> Refused:
+def views_differ(release: Proposal, diverged: Sequence[ViewAnswer], last_hash: str) -> Refused:
     approved = {(each.contract, each.view): each.after for each in release.plan.changes or ()}
     approved |= {(each.contract, each.name): each.after for each in rights_with_no_view(release)}
     differences = (
         f"{each.contract}.{each.view} is {json.dumps(each.answer)}, not the previewed "
         + json.dumps(approved.get((each.contract, each.view)))
-        for each in log.diverged_views
+        for each in diverged
     )
     return Refused(
         f"the release diverged: after its last step, {'; '.join(differences)}",
         verdict="diverged",
-        transaction_hash=log.transactions[-1],
+        transaction_hash=last_hash,
     )
 
 
@@ -78,7 +78,9 @@ def explained(
             f"{'is' if len(ran) == 1 else 'are'} made, and must not be made again: "
             + "; ".join(deeds)
         )
-    if len(ran) == total:
+    if files.log and files.log.closed_by:
+        message += f". A later release has closed it: {files.log.closed_by}"
+    elif len(ran) == total:
         message += ". No step is left to send"
     elif isinstance(error, Refused) and not isinstance(error, Resumable):
         facts["next_command"] = command = _command_for_the_rest(files)
