@@ -46,6 +46,18 @@ def test_a_child_that_another_makes_first_stops_the_release_before_it_is_paid(ba
     assert (len(bare.broadcasts), bare.rpc("eth_getBalance", child, "latest")) == (3, "0x0")
 
 
+def test_a_child_that_destroys_itself_is_shown_but_enters_no_manifest(bare, with_anvil):
+    factory = "0x" + "fa" * 20
+    # It passes its value to a child whose init code is CALLER, SELFDESTRUCT.
+    bare.set_code(factory, "0x6133ff5f526002601e34f000")
+    bare.mine()
+    steps = Steps(bare)
+    steps.send(factory, value=5)
+    assert "a contract at 0x" in steps.shown("--sender", steps.sender).out
+    assert steps.previewed().deployed()["contracts"] == {}
+    assert bare.run("audit", bare.manifest).status == 0
+
+
 def test_a_reviews_child_is_read_by_its_blueprint_and_held_to_its_arguments(bare):
     steps, factory, _ = with_a_factory(bare, "Wallet")
     steps.previewed().deployed()

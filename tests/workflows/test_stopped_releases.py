@@ -67,7 +67,22 @@ def test_step_that_paid_and_diverged_is_told_and_is_never_in_the_rest(bare, tall
     assert len(finish_as_told(bare, stopped)["steps"]) == 1
     assert (tally.runs, states(bare)) == ([1, 1, 1], ["closed", "finished"])
     assert "no rest is left" in as_printed(bare, printed_command(stopped)).err
-    assert (previewed.deploy().status, states(bare)) == (1, ["closed", "finished"])
+    closed = previewed.deploy()
+    assert (closed.status, states(bare)) == (1, ["closed", "finished"])
+    assert ("A later release has closed it" in closed.err, "To go on" in closed.err) == (
+        True,
+        False,
+    )
+
+
+def test_release_that_would_close_a_stopped_one_says_so_unless_it_is_its_rest(bare, tally):
+    previewed = tally.steps.previewed()
+    at_broadcast(bare, 2, before=lambda: tally.disturb(shut=True), after=tally.disturb)
+    stopped, other = previewed.deploy(), Steps(bare)
+    other.send(OTHER.address, value=1)
+    (caution,) = other.previewed(name="other.json").run.json["cautions"]
+    assert f"closes the stopped release {previewed.fields['digest']}, and 2 of its 3" in caution
+    assert "closes" not in str(as_printed(bare, printed_command(stopped)).json["cautions"])
 
 
 def test_first_step_that_reverts_is_in_the_rest_once(bare, tally):

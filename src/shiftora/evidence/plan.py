@@ -201,7 +201,7 @@ class Plan(Document):
     unused_addresses: list[Address] = []
     """Those that the steps name, and that have no code, no ether and no transaction."""
     script_cautions: list[str] = []
-    """Where its script saw something that is not true of the chain."""
+    """What only its making showed: an untruth that its script saw, or a release that it closes."""
     balance: Wei | None = None
 
     @pydantic.computed_field  # type: ignore[prop-decorator]

@@ -144,6 +144,8 @@ def _handover(before: str | None, after: str, what: str) -> Iterator[Right]:
     """Of a right that one account holds. That a contract has no owner is worth saying too."""
     if before not in (None, NOBODY, after):
         yield Right(str(before), "loses", what)
+    if after == NOBODY and what.endswith("]"):  # an emptied entry of a list
+        return
     if {before, after} - {None, NOBODY} or re.search(r"\._?(owner|admin)$", what):
         yield Right(after, "keeps" if before == after != NOBODY else "gets", what)
 

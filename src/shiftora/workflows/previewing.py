@@ -103,6 +103,7 @@ class PreviewJob:
             self.choices,
             labels={**rest.labels, **self.choices.labels},
             kept=stopped.builds_of(),
+            rest_of=stopped.digest,
             vary=[*self.choices.vary, *rest.varied],
         )
         manifest = self.manifest if self.manifest and self.manifest.exists() else None

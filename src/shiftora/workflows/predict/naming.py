@@ -13,9 +13,10 @@ from shiftora.builds import bytecode, registry
 from shiftora.builds.build import UNKNOWN, Build, Form, proxy_target
 from shiftora.builds.catalog import Catalog
 from shiftora.errors import Refused
-from shiftora.evidence.creation import created_address
+from shiftora.evidence.creation import FACTORY, created_address
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.labels import Label
+from shiftora.rpc.traces import creations_in_frames
 from shiftora.workflows.predict.recipe import Recipe
 from shiftora.workflows.predict.simulators.scenario import Run
 from shiftora.workflows.store.contracts import Contracts
@@ -37,7 +38,13 @@ def name_creations(
 ) -> dict[str, Named]:
     """By address, in order. `given` are those that the user named, and `kept` are earlier builds,
     which may spare a run of the compiler."""
-    created = {at: (run.init_codes[at], code) for run in runs for at, code in run.created.items()}
+    created = {
+        address: (frame.input, frame.output)
+        for run in runs
+        for address, frame in creations_in_frames(run.frames).items()
+        # A child that has destroyed itself again is nothing for a manifest to keep.
+        if frame.output or not frame.depth or frame.caller == FACTORY
+    }
     existing = {at: build for at in contracts.names if (build := contracts.build_at(at))}
     builds = [*reversed(registry.packaged()), *existing.values()]
     builds += [recipe.build for recipe in given.values()]

@@ -78,7 +78,9 @@ def release_of(plan: Plan, digest: str, path: Path | None) -> Proposal:
     )
     for index, planned in enumerate(plan.steps):
         _require_step(release, index, planned)
-        derived |= dict(_created(release, index, new) for new in planned.creates)
+        named = release.contracts.names
+        lasting = (new for new in planned.creates if new.address in named or not new.has_code(b""))
+        derived |= dict(_created(release, index, new) for new in lasting)
     if derived.keys() != plan.contracts.keys() or plan.existing.keys() & derived:
         raise release.stale("the preview's contracts are not those that its steps create")
     for name, creation in derived.items():

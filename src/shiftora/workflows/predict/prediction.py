@@ -52,6 +52,8 @@ class Choices:
     """Earlier builds, which may spare a run of the compiler."""
     artifacts: Sequence[Path] = ()
     """More places to look for what the project's own tool has compiled."""
+    rest_of: str | None = None
+    """The digest of the stopped release whose remaining steps these are."""
     recording: Recording = field(default_factory=Recording)
 
 

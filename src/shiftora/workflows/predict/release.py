@@ -60,7 +60,7 @@ class _ReleasePredictor(Predictor):
             existing=self._existing,
             changes=self._changes(observed[-1]) if observed else None,
             outflows=outflows_of(steps, self._existing),
-            script_cautions=list(self._choices.recording.cautions),
+            script_cautions=[*self._choices.recording.cautions, *self._abandoned_releases()],
             balance=snapshot.balance,
         )
         builds = {name: self._contracts.build_at(at.address) for name, at in self._existing.items()}
@@ -70,6 +70,18 @@ class _ReleasePredictor(Predictor):
         )
         plan = plan.model_copy(update={"unused_addresses": unused})
         return Proposal.of_release(plan, plan.digest, recipes, existing)
+
+    def _abandoned_releases(self) -> Iterator[str]:
+        """Any later release closes a stopped one, after which no audit asks for its rest."""
+        manifest = self._contracts.manifest
+        for log in manifest.releases if manifest else ():
+            unmade = log.steps - len(log.transactions)
+            if log.state == "open" and unmade and log.preview_digest != self._choices.rest_of:
+                yield (
+                    f"this closes the stopped release {log.preview_digest}, and {unmade} of its "
+                    f"{log.steps} steps never ran; `preview --transactions` with its preview "
+                    "gives those"
+                )
 
     def _directory_of_builds(self) -> Directory:
         names = {at: name for at, (name, _) in self._named.items()}
@@ -120,7 +132,7 @@ class _ReleasePredictor(Predictor):
                 name, runtime_hash = given.build.name, hash_of(self._snapshot.code(address))
                 yield name, given.adopted(name, address, runtime_hash)
         for index, (each, planned) in enumerate(zip(observed, steps, strict=True)):
-            for new in planned.creates:
+            for new in (new for new in planned.creates if new.address in self._named):
                 name, recipe = self._named[new.address]
                 unknown = {
                     "source_hash": None,

@@ -26,7 +26,8 @@ def entries_from(node: Node, release: Proposal, outcome: Outcome) -> Iterator[tu
     mined, diverged = outcome.mined, outcome.finding.verdict == "diverged"
     as_seen = {it.address: it for it in (outcome.observed or Effects()).creates}
     sent = {step.contract for step in outcome.plan.steps if step.is_creation}
-    for new in outcome.plan.effects.creates:
+    named = release.contracts.names
+    for new in (each for each in outcome.plan.effects.creates if each.address in named):
         name, runtime_hash = release.directory.name(new.address), new.code_hash
         seen = as_seen.get(new.address)
         created = new.address in sent or (seen and seen.init_code_hash == new.init_code_hash)

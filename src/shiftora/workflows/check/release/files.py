@@ -216,8 +216,9 @@ class ReleaseFiles:
         return {*creations, *(self.log.transactions if self.log else ())}
 
     def _created_by(self, indexes: Sequence[int]) -> list[str]:
-        steps, directory = self.release.plan.steps, self.release.directory
-        return [directory.name(new.address) for n in indexes for new in steps[n].creates]
+        steps, names = self.release.plan.steps, self.release.contracts.names
+        created = (new.address for index in indexes for new in steps[index].creates)
+        return [names[address] for address in created if address in names]
 
     def _drop(self, names: Collection[str]) -> None:
         gone = set(filter(self.is_ours, names))
