@@ -79,7 +79,10 @@ class Player:
         expect(self.cell(row, column)).to_have_accessible_name(re.compile(f": {what}"))
 
     def go(self, view):
-        self.page.get_by_role("link", name=view, exact=True).last.click()
+        """The page follows a link a moment after the click."""
+        link = self.page.get_by_role("link", name=view, exact=True).last
+        link.click()
+        expect(link).to_have_attribute("aria-current", "page")
 
     def hears(self, words):
         """The words are in a live region in front."""
