@@ -272,9 +272,7 @@ class Variables:
         if type_.meaning == "flag" and 0 < value < 2 ** len(type_.flags):
             text = " | ".join(name for bit, name in enumerate(type_.flags) if value >> bit & 1)
         # Zero is the admin's role only where roles are kept. Elsewhere it is just empty.
-        own_name = re.sub(r"\[.*?\]", "", variable).rpartition(".")[2]
-        may_be_named = any(word) or "role" in own_name.lower()
-        if type_.abi_type == "bytes32" and self.layout and may_be_named:
+        if type_.abi_type == "bytes32" and self.layout and (any(word) or _keeps_roles(variable)):
             text = self.layout.constants.get(word) or role_name(value) or text
         return Value(value, text)
 
@@ -291,6 +289,11 @@ class Variables:
             return str(word)
         address = _decoded("address", "value", word.to_bytes(WORD))
         return self.names.get(address, address) if address else encode_hex(word.to_bytes(WORD))
+
+
+def _keeps_roles(variable: str) -> bool:
+    """By its last name, without any keys."""
+    return "role" in re.sub(r"\[.*?\]", "", variable).rpartition(".")[2].lower()
 
 
 def _within(outer: _Place, slot: int) -> list[_Place]:

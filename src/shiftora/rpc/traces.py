@@ -7,7 +7,7 @@ from eth_utils.hexadecimal import decode_hex
 
 from shiftora.evidence.document import checksummed
 from shiftora.evidence.effects import Payment, Slot
-from shiftora.evidence.facts import Json, Log, quantity
+from shiftora.evidence.facts import NOBODY, Json, Log, quantity
 
 CALLS = {"tracer": "callTracer"}
 CALLS_AND_LOGS = {"tracer": "callTracer", "tracerConfig": {"withLog": True}}
@@ -80,7 +80,7 @@ def creations_in_frames(frames: Sequence[Frame]) -> dict[str, Frame]:
 
 
 def _frame(fields: Json, depth: int) -> Frame:
-    parties = (checksummed(fields.get(key) or "0x" + "00" * 20) for key in ("from", "to"))
+    parties = (checksummed(fields.get(key) or NOBODY) for key in ("from", "to"))
     data = (decode_hex(fields.get(key) or "0x") for key in ("input", "output"))
     value = quantity(fields.get("value") or "0x0")
     return Frame._make((fields["type"].upper(), *parties, value, *data, depth))

@@ -5,26 +5,19 @@ Another account can undo one between two steps, where no step's own check would 
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from eth_utils.hexadecimal import decode_hex
 
-from shiftora.builds.abi import AbiFunction
+from shiftora.builds.standards import standard_abi
 from shiftora.evidence.facts import quantity
-from shiftora.evidence.rights import getter_of, rights_in, role_changes
+from shiftora.evidence.rights import RoleChange, getter_of, rights_in, role_changes
 from shiftora.evidence.summary import net_assignments
 from shiftora.evidence.variables import Assignment, Variables
 from shiftora.rpc import calls
 from shiftora.rpc.node import Call
 from shiftora.workflows.predict.proposal import Proposal
-
-_HAS_ROLE = AbiFunction(
-    {
-        "name": "hasRole",
-        "inputs": [{"type": "bytes32"}, {"type": "address"}],
-        "outputs": [{"type": "bool"}],
-    }
-)
 
 
 class ShownRight(NamedTuple):
@@ -70,13 +63,16 @@ def _logged_roles(release: Proposal, address: str) -> Iterator[ShownRight]:
     directory = release.directory
     last = {(it.role, it.account): it for it in role_changes(release.plan, directory, address)}
     for change in last.values():
-        query = _HAS_ROLE.calldata([decode_hex(change.role), change.account])
         name = f"hasRole({change.role_name}, {change.account})"
-        yield ShownRight(directory.name(address), name, change.granted, _asking(address, query))
+        read_at = partial(_has_role, address, change)
+        yield ShownRight(directory.name(address), name, change.granted, read_at)
 
 
-def _asking(address: str, query: bytes) -> Callable[[int], Call[Any]]:
+def _has_role(address: str, change: RoleChange, block: int) -> Call[Any]:
+    view = next(each for each in standard_abi().functions if each.name == "hasRole")
+
     def answer_in(returned: str) -> Any:
-        return next(iter(_HAS_ROLE.results(decode_hex(returned)) or ()), None)
+        return next(iter(view.results(decode_hex(returned)) or ()), None)
 
-    return lambda block: replace(calls.read(address, query, block), parse=answer_in).optional()
+    query = view.calldata([decode_hex(change.role), change.account])
+    return replace(calls.read(address, query, block), parse=answer_in).optional()

@@ -15,11 +15,9 @@ def with_views(
 ) -> ReleaseLog:
     """As they were after the last step's block. If the node has dropped that state, the old
     log's reading stands."""
-    block = None
-    if is_shown(release) and (receipt := node.ask(calls.receipt(log.transactions[-1]))):
-        block = receipt.block if has_state(node, release, receipt.block) else None
-    if block is not None:
-        views, diverged = read_afterwards(node, release, manifest, block)
+    receipt = node.ask(calls.receipt(log.transactions[-1])) if is_shown(release) else None
+    if receipt and has_state(node, release, receipt.block):
+        views, diverged = read_afterwards(node, release, manifest, receipt.block)
     elif old and old.transactions == log.transactions:
         views, diverged = old.views, old.diverged_views
     else:
