@@ -164,13 +164,17 @@ def test_moves_in_a_game_are_nobodys_change(playing):
     assert audit(playing, "later") == (0, [])
 
 
-def test_last_step_is_missed_even_if_it_logged_nothing_and_no_view_shows_it(till):
+@pytest.mark.parametrize("witness", ["a record", "the preview"])
+def test_last_step_is_missed_even_if_it_logged_nothing_and_no_view_shows_it(till, witness):
     steps = Steps(till)
     steps.call(till.at("Till"), "ring()")
     steps.call(till.at("Till"), "set_minter(address,bool)", OTHER.address, True)
     steps.previewed(name="later.json").deployed()
-    Path("later.json").unlink()
     log = json.loads(till.manifest.read_text())["releases"][2]
+    if witness == "a record":
+        Path("later.json").unlink()
+    else:
+        forge(Path(f"manifest-records/{log['transactions'][0]}.json"), plan__preview_steps=None)
     Path(f"manifest-records/{log['transactions'].pop()}.json").unlink()
     run = till.run("audit", forge(till.manifest, releases__2=log | {"steps": 1}))
     assert (run.status, run.json["unfinished"]) == (1, [log["preview_digest"]])
